@@ -1,0 +1,1 @@
+"""Thin commands. They import late, so that --help answers at once."""

@@ -1,0 +1,1 @@
+"""The task protocol, shared parameters and errors."""

@@ -1,0 +1,1 @@
+"""The market folder: schemas, reader, calendar and simulator."""

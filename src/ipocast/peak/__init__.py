@@ -1,0 +1,1 @@
+"""How high the first month goes, when, and how much is still to come."""

@@ -1,0 +1,1 @@
+"""The DVC stages and the workspace they run in."""

@@ -1,0 +1,1 @@
+"""Collectors and importers that write a market folder."""

@@ -1,0 +1,1 @@
+"""Fitting and choosing models, for any task."""
