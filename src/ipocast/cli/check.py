@@ -1,3 +1,62 @@
+"""`ipocast check`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 app = typer.Typer()
+
+
+@app.command()
+def check(
+    path: Annotated[Path, typer.Argument(help="A market folder.")],
+    out: Annotated[
+        Path | None, typer.Option(help="Also write every listing and its status to this CSV.")
+    ] = None,
+) -> None:
+    """Say what a market folder holds, what is set aside and why, and which listings lack prices."""
+    from ipocast.core.errors import InputError
+    from ipocast.market import summary
+    from ipocast.market.export import write_csv
+    from ipocast.market.reader import read_market
+    from ipocast.market.rows import describe_set_aside
+
+    market = read_market(path)
+    config = market.config
+    name = f"Market {config.name}{' (simulated)' * config.simulated}"
+    _show(f"{name}, calendar {config.calendar or 'weekdays'}", summary.tables_read(market))
+    if lines := describe_set_aside(market.set_aside):
+        print("Set aside", *lines, "", sep="\n")
+    if "ipos" not in market.tables:
+        if out:
+            raise InputError(f"{path}: no ipos table, so no listings to write")
+        return
+    status = summary.listing_status(market)
+    passing = status[status["screened_out"] == ""]
+    _show("Listings by year", summary.by_year(status))
+    _show("Outside the screen", summary.by_reason(status, "screened_out"))
+    _show("Inside the screen but unlabelled", summary.by_reason(passing, "unlabelled"))
+    if out:
+        write_csv(status, out)
+
+
+def _show(title: str, frame: "pd.DataFrame") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    if frame.empty:
+        return
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in frame:
+        table.add_column(name, justify="right" if frame[name].dtype.kind == "i" else "left")
+    for row in frame.itertuples(index=False):
+        table.add_row(*(cell if isinstance(cell, str) else f"{cell:,}" for cell in row))
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200  # keep each reason on one line in a log
+    console.print(title, table, "", sep="\n")

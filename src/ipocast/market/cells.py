@@ -1,0 +1,156 @@
+"""From a sheet's cells to typed columns, with the fault of each row that has one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ipocast.core.errors import InputError
+from ipocast.market.config import MarketConfig
+from ipocast.market.dates import EARLIEST, LATEST, parse_dates
+from ipocast.market.numbers import looks_numeric, parse_numbers
+from ipocast.market.schemas import Kind, Schema, simplify
+from ipocast.market.sheets import Sheet
+
+# No value, in a column of numbers or dates. In a column of text, `NA` is a ticker.
+_BLANKS = ("na", "n/a", "n.a.", "#n/a", "nan", "nat", "<na>", "null", "none", "tbd", "tba")
+_DASHES = (".", "-", "--", "\u2013", "\u2014", "$-", "\\n")
+_FLAGS = {
+    **dict.fromkeys(("1", "1.0", "true", "yes", "y", "t"), True),
+    **dict.fromkeys(("0", "0.0", "false", "no", "n", "f"), False),
+}
+_TEXT = ("text", "label", "id")
+_NUMERIC = ("number", "price", "amount", "count", "fraction")
+_EXPECTED = {
+    "date": "a date",
+    "flag": "true or false",
+    "price": "a number above zero",
+    "amount": "a number from zero up",
+    "count": "a number from zero up",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    """Both are indexed by row number. A faulty cell is blank in `values`."""
+
+    values: pd.DataFrame
+    faults: pd.Series
+
+
+def headings_of(schema: Schema) -> set[str]:
+    return {
+        simplify(heading)
+        for name, column in schema.columns.items()
+        for heading in (name, *column.aliases)
+    }
+
+
+def find_columns(sheet: Sheet, schema: Schema) -> dict[str, int]:
+    """The position in the sheet of each of the schema's columns that it has."""
+    headings = [simplify(heading) for heading in sheet.cells.columns]
+    found = {}
+    for name, column in schema.columns.items():
+        heading = next((h for h in map(simplify, (name, *column.aliases)) if h in headings), None)
+        if heading is not None:
+            if headings.count(heading) > 1:
+                raise InputError(f"{sheet.source}: two columns are named {name}; keep one")
+            found[name] = headings.index(heading)
+    needed = [name for name, column in schema.columns.items() if column.needs != "nothing"]
+    if lacking := [name for name in needed if name not in found]:
+        seen = ", ".join(map(str, sheet.cells.columns))[:200]
+        raise InputError(f"{sheet.source}: no column {', '.join(lacking)}; the header has: {seen}")
+    return found
+
+
+def type_cells(sheet: Sheet, schema: Schema, config: MarketConfig) -> Typed:
+    found = find_columns(sheet, schema)
+    kinds = {name: schema.columns[name].kind for name in found}
+    raw = pd.DataFrame(
+        {name: _tidy(sheet.cells.iloc[:, at], kinds[name]) for name, at in found.items()}
+    )
+    raw = raw[raw.notna().any(axis=1) & ~_repeats_header(raw, sheet, found)]
+    for name, kind in kinds.items():
+        if kind == "feature":
+            numeric = raw[name].dtype.kind == "f" or looks_numeric(_without_blanks(raw[name]))
+            kinds[name] = "fraction" if numeric else "label"
+    written = [name for name in raw if raw[name].dtype == "str"]
+    raw = raw.assign(**{n: _without_blanks(raw[n]) for n in written if kinds[n] not in _TEXT})
+
+    fitting = raw.drop(list(sheet.faults), errors="ignore")  # shifted cells are no evidence
+    dates = parse_dates(
+        fitting[[name for name in written if kinds[name] == "date"]],
+        sheet.source,
+        day_first=config.day_first,
+        rhythm=schema.rhythm,
+    )
+    numbers = parse_numbers(
+        fitting[[name for name in written if kinds[name] in _NUMERIC]],
+        sheet.source,
+        decimal_comma=config.decimal_comma,
+        point_is_usual=sheet.separator in (",", None),
+        counts=[name for name in written if kinds[name] == "count"],
+        fractions=[name for name in written if kinds[name] == "fraction"],
+    )
+    parsed = raw.assign(**dates, **numbers)
+
+    faults = {row: cause for row, cause in sheet.faults.items() if row in raw.index}
+    values = {}
+    for name, kind in kinds.items():
+        values[name] = _finish(parsed[name], kind)
+        blank = raw[name].isna()
+        expected = _EXPECTED.get(kind, "a number")
+        for row, cell in raw[name][values[name].isna() & ~blank].items():
+            faults.setdefault(row, f"{name} {str(cell)[:40]!r} is not {expected}")
+        if schema.columns[name].needs == "value":
+            for row in raw.index[blank]:
+                faults.setdefault(row, f"{name} is blank")
+        if kind == "flag":
+            values[name] = values[name].eq(True)
+    causes = pd.Series(list(faults.values()), pd.Index(list(faults), dtype="int64"), "str")
+    return Typed(pd.DataFrame(values, raw.index), causes.sort_index())
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Trimmed text, blank as NaN. A spreadsheet's 700.0 is 700."""
+    if column.dtype != "str":
+        whole = lambda cell: int(cell) if isinstance(cell, float) and cell.is_integer() else cell  # noqa: E731
+        column = pd.Series([whole(cell) for cell in column], column.index, object).astype("str")
+    column = column.str.strip()
+    return column.mask(column == "")
+
+
+def _tidy(column: pd.Series, kind: Kind) -> pd.Series:
+    """Keep a column that already has its type, and turn any other into text."""
+    if kind == "date" and column.dtype.kind == "M":
+        return pd.to_datetime(column).dt.tz_localize(None).dt.normalize()
+    if kind in (*_NUMERIC, "feature") and column.dtype.kind in "iuf":
+        return column.astype("float64")
+    return as_text(column)
+
+
+def _without_blanks(text: pd.Series) -> pd.Series:
+    return text.mask(text.str.lower().isin(_BLANKS + _DASHES))
+
+
+def _repeats_header(raw: pd.DataFrame, sheet: Sheet, found: dict[str, int]) -> pd.Series:
+    """Files that were joined end to end have a header in the middle."""
+    same = [raw[name] == str(sheet.cells.columns[at]).strip() for name, at in found.items()]
+    return sum(same) >= min(2, len(same))
+
+
+def _finish(column: pd.Series, kind: Kind) -> pd.Series:
+    """Blank what the kind does not allow."""
+    if kind == "text":
+        return column
+    if kind == "label":
+        return column.str.lower()
+    if kind == "id":
+        return column.str.replace(r"^0*(\d+)(?:\.0)?$", r"\1", regex=True)
+    if kind == "flag":
+        return column.str.lower().map(_FLAGS)
+    if kind == "date":
+        inside = column.between(pd.Timestamp(EARLIEST), pd.Timestamp(LATEST))
+        return column.where(inside).astype("datetime64[ns]")
+    allowed = {"price": column > 0, "amount": column >= 0, "count": column >= 0}.get(kind, True)
+    return column.where(np.isfinite(column) & allowed)
