@@ -1,0 +1,131 @@
+"""The protocol through which a forecasting task plugs into the pipeline."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+
+from ipocast.core.errors import InputError
+from ipocast.core.metric import Metric
+from ipocast.core.model import Frame, Model, features
+from ipocast.core.params import TaskParams, validate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ipocast.market.config import MarketConfig
+    from ipocast.market.market import Market
+    from ipocast.reporting.findings import Findings
+    from ipocast.training.explaining import Attributions
+    from ipocast.training.results import Results
+
+P = TypeVar("P", bound=TaskParams)
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column of the raw rows that the registered model takes. Dates are ISO strings."""
+
+    name: str
+    kind: Literal["double", "string"]
+    required: bool = False
+
+
+class Task(ABC, Generic[P]):
+    """One question asked of a market. `docs/architecture.md` lists the examples' columns."""
+
+    name: ClassVar[str]
+    question: ClassVar[str]
+    params_type: ClassVar[type[TaskParams]]
+    # The market tables that the task reads. A change to any other leaves its results alone.
+    tables: ClassVar[tuple[str, ...]]
+    # The columns that name an example in a forecast, and those that show it was trained on.
+    keys: ClassVar[tuple[str, ...]]
+    identity: ClassVar[tuple[str, ...]]
+    # Listings are resampled by month; weeks are a time series.
+    unit: ClassVar[Literal["listings", "weeks"]]
+    # The first metric is the selection score.
+    metrics: ClassVar[Sequence[Metric]]
+    # The belief column that SHAP explains, which is also a forecast column.
+    explained: ClassVar[str]
+    # What a user may set when forecasting, with the defaults.
+    options: ClassVar[Mapping[str, float]] = {}
+    # What a reader of the scores must know.
+    limits: ClassVar[Sequence[str]] = ()
+
+    def __init__(self, params: P) -> None:
+        self.params = params
+
+    @abstractmethod
+    def needs(self, market: Market) -> str | None:
+        """What the market lacks for this task, if anything."""
+
+    @abstractmethod
+    def examples(self, market: Market, context: Market | None) -> Frame:
+        """A row for each forecast that could be made, with context features from `context`.
+
+        Look-ahead: a feature may use only what was public at its row's `as_of`.
+        """
+
+    @abstractmethod
+    def fields(self, config: MarketConfig) -> list[Field]:
+        """The raw rows that the registered model takes."""
+
+    @abstractmethod
+    def request(self, rows: Frame, config: MarketConfig, source: str) -> Market:
+        """Raw rows as a small market of their own."""
+
+    @abstractmethod
+    def calibrate(self, beliefs: Frame, examples: Frame) -> dict[str, Any]:
+        """Learn a correction (JSON) from out-of-sample beliefs, oldest first; there may be none."""
+
+    @abstractmethod
+    def adjust(self, beliefs: Frame, examples: Frame, calibration: Mapping[str, Any]) -> Frame:
+        """Apply that correction."""
+
+    @abstractmethod
+    def forecast(self, beliefs: Frame, examples: Frame, options: Mapping[str, float]) -> Frame:
+        """Turn adjusted beliefs into the public forecast columns."""
+
+    @abstractmethod
+    def reference(self, train: Frame, valid: Frame) -> Frame:
+        """The naive forecasts for `valid` that skill is measured against, as `ref_*` columns."""
+
+    @abstractmethod
+    def terms(self, beliefs: Frame, truth: Frame) -> Frame:
+        """What the metrics reduce: a row for each scored example of `truth`, under its index.
+
+        `truth` is the examples with their outcomes and their `reference` columns.
+        """
+
+    @abstractmethod
+    def findings(self, results: Results) -> Findings:
+        """The answer in words, and the task's own figures, tables and studies."""
+
+    def explanations(self, attributions: Attributions) -> Findings | None:
+        """Figures to set beside the selected model's SHAP summary."""
+        return None
+
+    def groups(self, truth: Frame) -> dict[str, pd.Series]:
+        """Ways to break the scores down, beside year and deal size."""
+        return {}
+
+    def deputies(self, terms: Mapping[str, Frame], selected: str) -> dict[str, str]:
+        """Belief columns that another model should supply, judged on out-of-fold terms."""
+        return {}
+
+    def inputs(self, examples: Frame) -> dict[str, list[str]]:
+        """The inputs as a user would name them, each with the columns that carry it."""
+        return {name.split("_", 1)[1]: [name] for name in features(examples)}
+
+    def model(self, kind: str, settings: Mapping[str, Any]) -> Model:
+        """The model defined as `MODEL` in the file `models/KIND.py` of the task's package."""
+        package = f"ipocast.{self.name}.models"
+        if not (kind.isidentifier() and files(package).joinpath(f"{kind}.py").is_file()):
+            raise InputError(f"params.yaml: {self.name}.models.{kind}: unknown model")
+        model: type[Model] = import_module(f"{package}.{kind}").MODEL
+        return validate(model, settings, "params.yaml", self.name, "models", kind)

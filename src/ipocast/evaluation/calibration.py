@@ -1,0 +1,71 @@
+"""Corrections learnt from out-of-sample forecasts."""
+
+import numpy as np
+
+from ipocast.core.model import Array
+from ipocast.evaluation.metrics import LEVELS
+
+EDGE = 1e-4
+
+
+def logit(probability: Array) -> Array:
+    clipped = np.clip(probability, EDGE, 1 - EDGE)
+    odds: Array = np.log(clipped / (1 - clipped))
+    return odds
+
+
+def logistic(odds: Array) -> Array:
+    probability: Array = 0.5 * (1 + np.tanh(odds / 2))
+    return probability
+
+
+def recency(dates: Array, half_life_days: float) -> Array:
+    """Weights that halve with each half-life before the newest date."""
+    ages = (dates.max() - dates) / np.timedelta64(1, "D") if len(dates) else np.zeros(0)
+    weights: Array = 0.5 ** (ages / half_life_days)
+    return weights
+
+
+def fit_platt(probability: Array, outcome: Array, weights: Array, prior: float = 4) -> list[float]:
+    """The intercept and slope that recalibrate log-odds, pulled toward no change by `prior`.
+
+    The pull keeps a short or one-class history from producing certainty.
+    """
+    design = np.column_stack([np.ones(len(outcome)), logit(probability)])
+    unchanged = np.array([0.0, 1.0])
+    line = unchanged
+    for _ in range(50):
+        fitted = logistic(design @ line)
+        slope = design.T @ (weights * (fitted - outcome)) + prior * (line - unchanged)
+        curve = (design.T * (weights * fitted * (1 - fitted))) @ design + prior * np.eye(2)
+        step = np.linalg.solve(curve, slope)
+        # A full Newton step can overshoot from an overconfident start.
+        line = line - step / max(1.0, 2 * abs(step).max())
+        if abs(step).max() < 1e-9:
+            break
+    return [float(line[0]), float(line[1])]
+
+
+def apply_platt(probability: Array, line: list[float]) -> Array:
+    return logistic(line[0] + line[1] * logit(probability))
+
+
+def fit_conformal(quantiles: Array, outcome: Array, scale: Array, weights: Array) -> list[float]:
+    """The shift of each quantile [n, 5], in units of `scale`, that would have made it hold.
+
+    This is conformalised quantile regression, one side at a time. Each level moves outward by
+    the finite-sample correction, and too short a history for that moves nothing.
+    """
+    size = weights.sum() ** 2 / (weights**2).sum() if len(weights) else 0
+    if size < 2 / LEVELS[0]:
+        return [0.0] * len(LEVELS)
+    misses = (outcome[:, None] - quantiles) / scale[:, None]
+    levels = 0.5 + (LEVELS - 0.5) * (1 + 1 / size)
+    return [
+        float(np.quantile(miss, level, weights=weights, method="inverted_cdf"))
+        for miss, level in zip(misses.T, levels, strict=True)
+    ]
+
+
+def apply_conformal(quantiles: Array, scale: Array, shifts: list[float]) -> Array:
+    return np.sort(quantiles + scale[:, None] * np.array(shifts), axis=1)

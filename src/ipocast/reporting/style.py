@@ -1,0 +1,37 @@
+"""One look for every figure."""
+
+from typing import Any
+
+import matplotlib
+import matplotlib.style
+from matplotlib.figure import Figure
+
+INK, GREY, PALE = "#1f2933", "#7b8794", "#d9dee4"
+BLUE, ORANGE, GREEN, RED = "#2563a8", "#d9730d", "#2f855a", "#c53030"
+PALETTE = [BLUE, ORANGE, GREEN, RED, "#6b46c1", "#0e9aa7", "#b83280", "#8a6d1d", GREY, INK]
+
+matplotlib.use("agg")
+matplotlib.style.use(
+    {
+        "axes.edgecolor": GREY,
+        "axes.axisbelow": True,
+        "axes.grid": True,
+        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlelocation": "left",
+        "axes.titlesize": 10.5,
+        "font.size": 9.5,
+        "grid.color": "#eceff2",
+        "legend.frameon": False,
+        "text.color": INK,
+        # Users' names stay text, even with dollar signs in them.
+        "text.parse_math": False,
+    }
+)
+
+
+def canvas(rows: int = 1, columns: int = 1, height: float = 3.6, **grid: Any) -> tuple[Figure, Any]:
+    """A figure as wide as the report's column, and its axes."""
+    figure = Figure(figsize=(8.4, height), layout="constrained")
+    return figure, figure.subplots(rows, columns, **grid)

@@ -1,0 +1,148 @@
+"""The Lightning module that trains a stack of folds and seeds together."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+
+import lightning
+import numpy as np
+import torch
+from lightning.pytorch.plugins.environments import LightningEnvironment
+from torch import Tensor
+
+from ipocast.core.errors import InputError
+from ipocast.training.network import Arrays, Batch, Network
+
+
+class Stack:
+    """Each fold's arrays, zero-padded to a common shape and repeated for each seed."""
+
+    def __init__(self, folds: Sequence[Arrays], seeds: int) -> None:
+        self.sizes = np.repeat([len(next(iter(fold.values()))) for fold in folds], seeds)
+        self.tensors: Batch = {}
+        for name in folds[0]:
+            shape = np.max([fold[name].shape for fold in folds], axis=0)
+            padded = [np.pad(f[name], [(0, n) for n in shape - f[name].shape]) for f in folds]
+            self.tensors[name] = torch.tensor(np.repeat(padded, seeds, axis=0), dtype=torch.float32)
+
+    def take(self, rows: Tensor) -> tuple[Batch, Tensor]:
+        """The rows [members, batch] of each member, and their weights in that member's mean.
+
+        A row past a member's end stands in its first row, at no weight.
+        """
+        real = rows < torch.as_tensor(self.sizes, device=rows.device)[:, None]
+        members, rows = torch.arange(len(rows), device=rows.device)[:, None], rows * real
+        batch = {name: values[members, rows] for name, values in self.tensors.items()}
+        return batch, real / real.sum(1, keepdim=True).clamp(min=1)
+
+    def to(self, device: torch.device) -> None:
+        self.tensors = {name: values.to(device) for name, values in self.tensors.items()}
+
+
+class Epoch:
+    """Shuffled batches of row numbers. Every member passes once through its own rows.
+
+    All members take the same number of steps, so a smaller fold's batches are smaller.
+    """
+
+    def __init__(self, sizes: Sequence[int], batch_size: int, seed: int) -> None:
+        self.sizes, self.random = sizes, np.random.default_rng(seed)
+        self.steps = -(-max(sizes) // batch_size)
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __iter__(self) -> Iterator[Tensor]:
+        rows = np.tile(np.arange(self.steps * -(-max(self.sizes) // self.steps)), (len(self.sizes), 1))
+        for member, size in enumerate(self.sizes):
+            self.random.shuffle(rows[member, :size])
+        return iter(torch.from_numpy(rows).view(len(rows), -1, self.steps).unbind(-1))
+
+
+class Training(lightning.LightningModule):
+    """Members share no parameter, loss or gradient norm, so each learns as it would alone."""
+
+    def __init__(self, model: Network, train: Stack, valid: Stack | None) -> None:
+        super().__init__()
+        self.model, self.train_data, self.valid_data = model, train, valid
+        shapes = {name: values.shape[2:] for name, values in train.tensors.items()}
+        self.module = model.architecture(len(train.sizes), shapes)
+        self.kept = deepcopy(self.module).requires_grad_(False) if model.averaging else self.module
+        self.losses: list[Tensor] = []
+        self.curves: dict[str, list[float]] = {"train_loss": []}
+        # For each epoch: each fold's checkpoint score, and the outputs on its validation rows.
+        self.fold_scores: list[list[float]] = []
+        self.outputs: list[Batch] = []
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        self.weights = list(self.module.parameters())
+        self.averages = list(self.kept.parameters())
+        return torch.optim.AdamW(
+            self.weights, self.model.learning_rate, weight_decay=self.model.weight_decay, fused=True
+        )
+
+    def on_fit_start(self) -> None:
+        for data in filter(None, (self.train_data, self.valid_data)):
+            data.to(self.device)
+
+    def training_step(self, rows: Tensor) -> Tensor:
+        batch, shares = self.train_data.take(rows)
+        loss = (self.model.loss(self.module(batch), batch, self.current_epoch) * shares).sum()
+        self.losses.append(loss.detach() / len(rows))
+        return loss
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        if self.model.clip:
+            members = len(self.train_data.sizes)
+            grads = [w.grad.view(members, -1) for w in self.weights if w.grad is not None]
+            norms = torch.stack([grad.norm(dim=1) for grad in grads]).norm(dim=0)
+            factor = (self.model.clip / (norms + 1e-6)).clamp(max=1)[:, None]
+            for grad in grads:
+                grad.mul_(factor)
+
+    @torch.no_grad()
+    def on_train_batch_end(self, *_: object) -> None:
+        if self.model.averaging:
+            share = 1 - self.model.averaging ** (1 / self.trainer.num_training_batches)
+            # At first a plain mean, so that the random start is not remembered.
+            torch._foreach_lerp_(self.averages, self.weights, max(share, 1 / self.global_step))
+
+    @torch.no_grad()
+    def on_train_epoch_end(self) -> None:
+        self.curves["train_loss"].append(float(torch.stack(self.losses).mean()))
+        self.losses.clear()
+        if not np.isfinite(self.curves["train_loss"][-1]):
+            raise InputError(f"{type(self.model).__name__} diverged: lower its learning_rate")
+        if self.valid_data:
+            self._validate(self.valid_data)
+
+    def _validate(self, data: Stack) -> None:
+        rows = torch.arange(max(data.sizes), device=self.device).expand(len(data.sizes), -1)
+        batch, shares = data.take(rows)
+        outputs = self.kept.eval()(batch)
+        self.module.train()
+        scores = (self.model.checkpoint(outputs, batch) * shares).sum(1)
+        self.fold_scores.append(scores.view(-1, self.model.seeds).mean(1).tolist())
+        self.outputs.append({name: values.cpu() for name, values in outputs.items()})
+        self.curves.setdefault("valid_score", []).append(float(scores.mean()))
+        idle = self.current_epoch - np.median(np.argmin(self.fold_scores, axis=0))
+        if self.model.patience and idle >= self.model.patience:
+            self.trainer.should_stop = True
+
+
+def train_stack(
+    model: Network, train: Sequence[Arrays], valid: Sequence[Arrays], seed: int
+) -> Training:
+    """Train `model.seeds` networks for each fold, on a GPU where there is one."""
+    torch.manual_seed(seed)
+    torch.set_num_threads(1)
+    data = Stack(train, model.seeds)
+    training = Training(model, data, Stack(valid, model.seeds) if valid else None)
+    lightning.Trainer(
+        accelerator="cuda" if torch.cuda.is_available() else "cpu",
+        devices=1,
+        max_epochs=model.epochs,
+        barebones=True,
+        # Named outright, so that Lightning does not probe for a cluster to join.
+        plugins=[LightningEnvironment()],
+    ).fit(training, Epoch(data.sizes.tolist(), model.batch_size, seed))
+    return training
