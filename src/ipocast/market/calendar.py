@@ -2,12 +2,12 @@
 
 from datetime import date
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-Day = pd.Timestamp | date | str
+Day: TypeAlias = pd.Timestamp | date | str
 
 
 def sessions(calendar: str | None, start: Day, end: Day) -> pd.DatetimeIndex:
@@ -30,7 +30,7 @@ def canonical_calendar(code: str) -> str:
 @cache
 def _sessions(calendar: str | None, first_year: int, last_year: int) -> pd.DatetimeIndex:
     days = pd.date_range(f"{first_year}-01-01", f"{last_year}-12-31", unit="ns")
-    is_open = days.dayofweek < 5 if calendar is None else _is_open(calendar, days)
+    is_open = days.day_of_week < 5 if calendar is None else _is_open(calendar, days)
     return pd.DatetimeIndex(days[is_open], freq=None)
 
 

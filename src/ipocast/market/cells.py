@@ -112,12 +112,18 @@ def type_cells(sheet: Sheet, schema: Schema, config: MarketConfig) -> Typed:
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """Trimmed text, blank as NaN. A spreadsheet's 700.0 is 700."""
+    """Trimmed text, blank as NaN."""
     if column.dtype != "str":
-        whole = lambda cell: int(cell) if isinstance(cell, float) and cell.is_integer() else cell  # noqa: E731
-        column = pd.Series([whole(cell) for cell in column], column.index, object).astype("str")
+        column = pd.Series(map(_as_shown, column), column.index, object).astype("str")
     column = column.str.strip()
     return column.mask(column == "")
+
+
+def _as_shown(cell: object) -> object:
+    """A spreadsheet keeps the tickers 700 and TRUE as a float and a boolean."""
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def _tidy(column: pd.Series, kind: Kind) -> pd.Series:

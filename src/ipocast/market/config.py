@@ -21,13 +21,13 @@ class MarketConfig(Strict):
     name: str
     simulated: bool = False
     calendar: str | None = None
-    min_offer_price: float | None = Field(None, ge=0)
-    min_offer_value: float | None = Field(None, ge=0)
-    exclude: dict[str, list[str]] = {}
+    min_offer_price: float | None = Field(default=None, ge=0)
+    min_offer_value: float | None = Field(default=None, ge=0)
+    exclude: dict[str, list[str]] = Field(default_factory=dict)
     holdout_from: date | None = None
-    horizon_days: int = Field(31, ge=1, le=3660)
+    horizon_days: int = Field(default=31, ge=1, le=3660)
     offerings_through: date | None = None
-    features: list[str] = []
+    features: list[str] = Field(default_factory=list)
     # These settle what a file leaves open, such as 03/04/2023 or 1,234.
     day_first: bool | None = None
     decimal_comma: bool | None = None

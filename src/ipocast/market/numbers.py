@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -95,14 +94,11 @@ def _readings(text: pd.Series, percent: bool) -> pd.DataFrame:
     bare = bare.str.replace(rf"(\d){_GAP}(\d)", r"\1_\2", regex=True)
     bare = bare.str.replace(_GAP, "", regex=True)
     bare = bare.str.replace(r"^(?:\((.*)\)|(.*)-)$", r"-\1\2", regex=True)
-    exponent = ""
     if percent:
         # An exponent, not a division, so that 12.3% is exactly the float 0.123. A column named
         # as a percentage keeps its scale.
         in_percent = str(text.name).lower().endswith(("pct", "percent", "%"))
-        exponent = np.where(bare.str.endswith("%") & (not in_percent), "e-2", "")
-        bare = bare.str.removesuffix("%")
-    bare = bare + pd.Series(exponent, index=text.index, dtype="str")
+        bare = bare.str.replace("%$", "" if in_percent else "e-2", regex=True)
     point = bare.where(bare.str.fullmatch(_POINT)).str.replace("[,_]", "", regex=True)
     comma = bare.where(bare.str.fullmatch(_COMMA)).str.replace("[._]", "", regex=True)
     return pd.DataFrame({"point": _floats(point), "comma": _floats(comma.str.replace(",", "."))})
