@@ -41,10 +41,15 @@ def _is_open(calendar: str, days: pd.DatetimeIndex) -> Any:
     kind = global_calendar_dispatcher._calendar_factories[canonical_calendar(calendar)]
     # A built calendar works out two centuries of holidays and opening times. Its rules suffice.
     rules = kind.__new__(kind)
-    if kind.day is not ExchangeCalendar.day:  # the trading week has changed over the years
-        return np.array([rules.day.is_on_offset(day) for day in days])
     holidays = list(rules.adhoc_holidays)
     if rules.regular_holidays is not None:
         holidays.extend(rules.regular_holidays.holidays(days[0], days[-1]))
     closed = np.array([pd.Timestamp(day).date() for day in holidays], dtype="datetime64[D]")
-    return np.is_busday(days.to_numpy("datetime64[D]"), rules.weekmask, closed)
+    is_open = np.is_busday(days.to_numpy("datetime64[D]"), rules.weekmask, closed)
+    if kind.day is not ExchangeCalendar.day or getattr(rules, "special_weekmasks", None):
+        # The trading week has changed over the years, so build it as far as it is recorded.
+        recorded = days[days.slice_indexer(kind.bound_min(), kind.bound_max())]
+        if len(recorded) > 1:
+            built = kind(start=recorded[0], end=recorded[-1]).sessions
+            is_open = np.where(days.isin(recorded), days.isin(built), is_open)
+    return is_open

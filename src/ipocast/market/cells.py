@@ -19,6 +19,7 @@ _FLAGS = {
     **dict.fromkeys(("1", "1.0", "true", "yes", "y", "t"), True),
     **dict.fromkeys(("0", "0.0", "false", "no", "n", "f"), False),
 }
+_INVISIBLE = "[\\x00-\\x08\\x1a\u200b\u200e\u200f\ufeff]"
 _TEXT = ("text", "label", "id")
 _NUMERIC = ("number", "price", "amount", "count", "fraction")
 _EXPECTED = {
@@ -115,6 +116,8 @@ def as_text(column: pd.Series) -> pd.Series:
     """Trimmed text, blank as NaN."""
     if column.dtype != "str":
         column = pd.Series(map(_as_shown, column), column.index, object).astype("str")
+    if column.str.contains("[^ -~]").any():  # full-width digits, split accents, unseen characters
+        column = column.str.normalize("NFKC").str.replace(_INVISIBLE, "", regex=True)
     column = column.str.strip()
     return column.mask(column == "")
 
@@ -152,6 +155,8 @@ def _finish(column: pd.Series, kind: Kind) -> pd.Series:
     if kind == "label":
         return column.str.lower()
     if kind == "id":
+        grouped = column.str.fullmatch(r"\d{1,3}(?:[,. ]\d{3})+")
+        column = column.mask(grouped, column.str.replace("[,. ]", "", regex=True))
         return column.str.replace(r"^0*(\d+)(?:\.0)?$", r"\1", regex=True)
     if kind == "flag":
         return column.str.lower().map(_FLAGS)

@@ -57,6 +57,11 @@ def parse_dates(
                 "dates as YYYY-MM-DD"
             )
         days[~iso] = both[False].fillna(both[True]) if order is None else both[order]
+        if day_first is None and (spelling := _perhaps_year_first(spellings, days)):
+            raise InputError(
+                f"{source}: the date {spelling!r} is ambiguous, as its year may come first; write "
+                "years in full, or set day_first in market.yaml if they come last"
+            )
     values = np.append(days.to_numpy(), np.datetime64("NaT", "ns"))[codes]
     return pd.DataFrame(values.reshape(text.shape, order="F"), text.index, text.columns)
 
@@ -70,6 +75,19 @@ def _order(both: pd.DataFrame, day_first: bool | None, rhythm: str | None) -> bo
         return day_first
     fitting = [way for way in (False, True) if _keeps(rhythm, both[way].dropna().drop_duplicates())]
     return fitting[0] if len(fitting) == 1 else None
+
+
+def _perhaps_year_first(spellings: pd.Series, days: pd.Series) -> str | None:
+    """23-09-14 is read with its year last only if that packs the dates closer together."""
+    short = spellings[spellings.str.fullmatch(r"\d\d[-./]\d\d[-./]\d\d")]
+    other = pd.to_datetime(
+        short.str.replace("[-./]", "", regex=True), format="%y%m%d", errors="coerce"
+    )
+    if short.empty or other.isna().any():
+        return None
+    read = days[short.index]
+    closer = len(short) >= 3 and read.max() - read.min() < other.max() - other.min()
+    return None if closer else str(short.iloc[0])
 
 
 def _keeps(rhythm: str | None, days: pd.Series) -> bool:

@@ -11,14 +11,15 @@ _CURRENCY = (
     r"(?i)\b(?:US|HK|NT|[ACRS])\$|[$€£¥₹₩﷼]|"
     r"USD|EUR|GBP|JPY|CNY|INR|KRW|SAR|IDR|CHF|HKD|CAD|AUD|SEK|NOK|DKK|PLN|BRL|\bR[sp]\.?|원"
 )
-_GAP = "[ '\u2019\u00a0\u2009\u202f]"
+_GAP = "[ '\u2019]"
 _MINUS = "[\u2212\u2013]"
 
 
 def _form(group: str, decimal: str) -> str:
     # Groups of two are India's lakhs and crores.
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:{group}\d\d)+{group}\d{{3}}))"
-    return rf"[+-]?(?:{whole}(?:{decimal}\d*)?|{decimal}\d+)(?:[eE][+-]?\d+)?"
+    number = rf"[+-]?(?:{whole}(?:{decimal}\d*)?|{decimal}\d+)(?:[eE][+-]?\d+)?"
+    return number.replace(r"\d", "[0-9]")
 
 
 _POINT, _COMMA = _form("[,_]", r"\."), _form("[._]", ",")
@@ -38,7 +39,8 @@ def parse_numbers(
     Whether 1,234 is above a thousand is settled by the rest of its column, then the rest of the
     file, then `decimal_comma`. With none of these it is an error.
     """
-    if point_is_usual and not decimal_comma and (plain := _plain(text)) is not None:
+    grouped = any(text[name].str.fullmatch(r"[1-9]\d{0,2}\.\d{3}").any() for name in counts)
+    if point_is_usual and not (decimal_comma or grouped) and (plain := _plain(text)) is not None:
         return plain
     columns = {name: _readings(text[name], name in fractions) for name in text}
     votes = {name: _votes(readings) for name, readings in columns.items()}
@@ -57,9 +59,11 @@ def parse_numbers(
         else:
             row = open_cells.idxmax()
             has_comma = text[name][open_cells].str.contains(",")
-            if name in counts and has_comma.nunique() == 1:  # whole, so the mark groups thousands
-                mark = "point" if has_comma[row] else "comma"
-            elif point_is_usual and not in_file and not has_comma.any():
+            if name in counts and has_comma.all():  # whole numbers, so the mark groups thousands
+                mark = "point"
+            elif name in counts and not (has_comma.any() or point_is_usual):
+                mark = "comma"
+            elif point_is_usual and not (name in counts or in_file or has_comma.any()):
                 mark = "point"
             else:
                 point, comma = readings.loc[row]

@@ -9,13 +9,14 @@ from ipocast.core.errors import InputError
 from ipocast.market.cells import type_cells
 from ipocast.market.config import MarketConfig
 from ipocast.market.market import SET_ASIDE
-from ipocast.market.schemas import OHLC, TABLES, Column, Schema
+from ipocast.market.schemas import TABLES, Column, Schema
 from ipocast.market.sheets import Sheet
 
 # Beyond both of these, the fault is the file's and not a row's.
 MAX_FAULTY_SHARE = 0.2
 MAX_FAULTY_ROWS = 3
 _SHOWN = 10
+_BLANKED = "; read as blank"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +31,10 @@ class Checked:
 
 
 def describe_set_aside(set_aside: pd.DataFrame) -> list[str]:
+    """A line for each fault. Row 0 stands for a whole file."""
     return [
-        f"{row.file}, row {row.row}{f' ({row.ticker})' * bool(row.ticker)}: {row.cause}"
-        for row in set_aside.itertuples()
+        f"{file}{f', row {row}' if row else ''}{f' ({ticker})' if ticker else ''}: {cause}"
+        for file, row, ticker, cause in set_aside[["file", "row", "ticker", "cause"]].to_numpy()
     ]
 
 
@@ -56,12 +58,10 @@ def check_rows(sheet: Sheet, schema: Schema, config: MarketConfig, table: str = 
     typed = type_cells(sheet, schema, config)
     values = typed.values
     faults = typed.faults.combine_first(_impossible(values))
-    dropped = faults.index
-    if set(OHLC) <= set(values):
-        # A dated bar stays, less its bad cells, or the days after it could be miscounted.
-        named = values.filter(["ticker", "date"]).loc[dropped].notna().all(axis=1)
-        dropped = dropped[~named]
-    rows = values.drop(dropped)
+    needed = [name for name, column in schema.columns.items() if column.needs == "value"]
+    stands = values.loc[faults.index, needed].notna().all(axis=1) & (not schema.whole_rows)
+    faults = faults.mask(stands, faults + _BLANKED)
+    rows = values.drop(faults.index[~stands])
     if "value" in rows:
         rows = rows.dropna(subset="value")  # a series' holidays
 
@@ -90,7 +90,7 @@ def check_rows(sheet: Sheet, schema: Schema, config: MarketConfig, table: str = 
     too_many = len(faults) > max(MAX_FAULTY_ROWS, MAX_FAULTY_SHARE * len(values))
     if len(faults) and (too_many or rows.empty):
         others = f" ({len(faults):,} of {len(values):,} rows are faulty)" * (len(faults) > 1)
-        raise InputError(describe_set_aside(set_aside.head(1))[0] + others)
+        raise InputError(describe_set_aside(set_aside.head(1))[0].removesuffix(_BLANKED) + others)
     return Checked(rows.sort_values(key, kind="stable", ignore_index=True), set_aside)
 
 

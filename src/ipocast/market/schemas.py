@@ -36,6 +36,9 @@ class Schema:
     key: tuple[str, ...]
     unique: bool = True  # differing rows with one key are set aside
     rhythm: Literal["daily", "monthly"] | None = None  # helps to tell days from months
+    # One bad cell sets a listing aside. Elsewhere only the cell goes, as a lost row would
+    # miscount a week's deals or a month's days.
+    whole_rows: bool = False
 
     def adding(self, columns: Mapping[str, Column]) -> "Schema":
         new = {name: column for name, column in columns.items() if name not in self.columns}
@@ -128,6 +131,7 @@ TABLES: Mapping[str, Schema] = {
             "first_day_return": Column("fraction"),
         },
         key=("listing_date", "ticker"),
+        whole_rows=True,
     ),
     # Conflicting bars stay in the table, so that `first_months` refuses their listing by name.
     "bars": Schema(

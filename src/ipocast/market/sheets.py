@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -27,6 +28,8 @@ MAX_CELLS = 100_000_000
 MAX_COLUMNS = 1_000
 HEADER_WITHIN = 100  # rows of titles and notes
 SEPARATORS = ",;\t|"
+# What spreadsheets save. Among all code pages, a lone € or no-break space is a guessing game.
+ENCODINGS = "ascii utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1252 cp1251 cp1256 cp932 cp949 gb18030"
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +74,8 @@ def read_bytes(path: Path) -> bytes:
 def decode(content: bytes, source: object, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=[encoding] if encoding else None).best()
+    candidates, mess = ([encoding], math.inf) if encoding else (ENCODINGS.split(), 0.2)
+    match = from_bytes(content, cp_isolation=candidates, threshold=mess).best()
     if match is None:
         raise InputError(
             f"{source}: not text in {encoding or 'any known encoding'}; "
@@ -147,9 +151,9 @@ def _limit_workbook(path: Path, archive: zipfile.ZipFile) -> None:
     for part in parts:
         if "worksheets/" in part.filename:
             xml = archive.read(part)
-            letters = set(re.findall(rb'c r="([A-Z]+)\d', xml))
+            letters = set(re.findall(rb' r="([A-Z]+)\d', xml))
             width = max((_column_number(name) for name in letters), default=0)
-            height = max(map(int, re.findall(rb'c r="[A-Z]+(\d{1,9})', xml)), default=0)
+            height = max(map(int, re.findall(rb' r="[A-Z]+(\d{1,9})', xml)), default=0)
             _limit(path, width * height, MAX_CELLS // 10, "cells in a sheet")
 
 
@@ -178,7 +182,9 @@ def _delimited(path: Path, text: str, headings: Collection[str]) -> Sheet:
 
     cells, faults = _rows(path, body, separator, len(names), first=top + 2)
     if len(cells) < height:
-        _refuse_open_quotes(path, cells, separator)
+        _refuse_open_quotes(path, body, separator, first=top + 2)
+    if f'{separator} "' in body or '="' in body:  # quotes after a space, and Excel's ="0700"
+        cells = cells.apply(lambda text: text.str.replace(r'^(?: +|=)"(.*)"$', r"\1", regex=True))
     if "'" in body:
         cells = cells.apply(restore)
     return Sheet(str(path), cells.set_axis(names, axis=1), faults, separator, preamble)
@@ -230,9 +236,11 @@ def _rows(
     return pd.concat([cells, pd.DataFrame(padded, list(split), names, "str")]).sort_index(), faults
 
 
-def _refuse_open_quotes(path: Path, cells: pd.DataFrame, separator: str) -> None:
-    """An open quote swallows the rows below it into one cell."""
-    a_row = rf"[\r\n](?:[^\r\n]*?{re.escape(separator)}){{{min(cells.shape[1] - 1, 3)}}}"
-    swallowed = cells.apply(lambda column: column.str.contains(a_row)).any(axis=1)
-    if swallowed.any():
-        raise InputError(f"{path}, row {swallowed.idxmax()}: a quotation mark is not closed")
+def _refuse_open_quotes(path: Path, body: str, separator: str, first: int) -> None:
+    """A cell may span lines, but an open quote swallows the rows below it."""
+    lines = io.StringIO(body, newline="")
+    try:
+        for _ in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+            first += 1
+    except csv.Error as error:
+        raise InputError(f"{path}, row {first}: a quotation mark is not closed") from error
