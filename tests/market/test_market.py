@@ -104,6 +104,20 @@ def test_sessions_to_come_and_without_a_calendar():
     assert days(sessions(None, "2040-12-21", "2040-12-25")) == ["12-21", "12-24", "12-25"]
 
 
+def test_check_points_out_likely_mistakes(tmp_path):
+    (tmp_path / "ipos.csv").write_text("ticker,listing_date,offer_price\nSHELU,2023-06-01,10\n")
+    (tmp_path / "bars.csv").write_text(
+        "ticker,date,open,high,low,close,volume\nB,2023-06-01,1,1,1,1,1"
+    )
+    output = CliRunner().invoke(app, [str(tmp_path)]).stdout
+    for note in (
+        "such as SHELU, look like SPAC",
+        "without a calendar",
+        "such as B, are not in ipos",
+    ):
+        assert note in output
+
+
 def test_check_accounts_for_every_listing(folder):
     result = CliRunner().invoke(app, [str(folder), "--out", str(folder / "status.csv")])
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]

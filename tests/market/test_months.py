@@ -139,6 +139,7 @@ def test_without_a_calendar_days_are_counted_by_bars():
     assert str(months.dates[0, 2])[:10] == "2023-06-20"
     assert "unreadable" in first(month().replace(11.2, -1), calendar=None)["unusable"]
     assert "bars stop" in first(month()[:8], calendar=None)["unlabelled"]
+    assert "too many days missing" in first(month()[::5], calendar=None)["unusable"]  # weekly bars
 
 
 @pytest.mark.parametrize("calendar", ["XNYS", None])

@@ -19,7 +19,7 @@ NA,2023-03-01,12.5,"Crème, Inc.",1500000,0.123
 0700,2023-04-17,1250.75,Müller & Söhne,250000,-0.31
 TRUE,2023-06-05,8,Third,,
 """
-EUROPEAN = """Ticker;Listing Date;Offer Price (€);Company;Offer Shares;ROE
+EUROPEAN = """Ticker;Listing Date;Offer Price (EUR);Company;Offer Shares;ROE %
 NA;01.03.2023;12,50 €;Crème, Inc.;1.500.000;12,3 %
 0700;17.04.2023;1.250,75 €;Müller & Söhne;250.000;-31%
 TRUE;05.06.2023;8 €;Third;n/a;-
@@ -188,12 +188,13 @@ def test_an_offering_with_a_bad_price_still_counts(read, capsys):
         (f"{HEADER},Offer Price\nA,2023-01-05,5,6\n", "two columns are named offer_price"),
         (f'{HEADER},company\nA,2023-01-05,5,"Open\nB,2023-01-06,5,x\n', "row 2: a quotation mark"),
         (HEADER + "\nA,soon,5" * 9 + "\nB,2023-01-05,5\n", "row 2 .*9 of 10 rows"),
+        (f"{HEADER},ROE (%)\nA,2023-01-05,5,0.5\n", "a percentage or a fraction"),
         (gzip.compress(CLEAN.encode())[:-20], "cut short"),
         (SPELLINGS["excel"][:900], "not a readable Excel"),
         (SPELLINGS["parquet"][:900], "damaged"),
         (bytes(range(256)) * 9, "not text|no column"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_file_is_an_error(read, content, cause):
     with pytest.raises(InputError, match=rf"table.csv.*({cause})"):

@@ -40,6 +40,8 @@ def check(
     _show("Listings by year", summary.by_year(status))
     _show("Outside the screen", summary.by_reason(status, "screened_out"))
     _show("Inside the screen but unlabelled", summary.by_reason(passing, "unlabelled"))
+    for caution in summary.cautions(market):
+        print(f"Note: {caution}")
     if out:
         write_csv(status, out)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from ipocast.core.errors import InputError
 from ipocast.market.config import MarketConfig
 from ipocast.market.dates import EARLIEST, LATEST, parse_dates
-from ipocast.market.numbers import looks_numeric, parse_numbers
+from ipocast.market.numbers import kept_in_percent, looks_numeric, parse_numbers
 from ipocast.market.schemas import Kind, Schema, simplify
 from ipocast.market.sheets import Sheet
 
@@ -78,6 +78,10 @@ def type_cells(sheet: Sheet, schema: Schema, config: MarketConfig) -> Typed:
     written = [name for name in raw if raw[name].dtype == "str"]
     raw = raw.assign(**{n: _without_blanks(raw[n]) for n in written if kinds[n] not in _TEXT})
 
+    for name, at in found.items():
+        if kinds[name] == "fraction" and not kept_in_percent(name):
+            _refuse_bare_percentages(sheet.source, str(sheet.cells.columns[at]), raw[name])
+
     fitting = raw.drop(list(sheet.faults), errors="ignore")  # shifted cells are no evidence
     dates = parse_dates(
         fitting[[name for name in written if kinds[name] == "date"]],
@@ -140,6 +144,15 @@ def _tidy(column: pd.Series, kind: Kind) -> pd.Series:
 
 def _without_blanks(text: pd.Series) -> pd.Series:
     return text.mask(text.str.lower().isin(_BLANKS + _DASHES))
+
+
+def _refuse_bare_percentages(source: str, heading: str, cells: pd.Series) -> None:
+    """Under `ROE (%)`, 0.5 is half a percent to a person, and a half to a spreadsheet."""
+    if "%" in heading and len(bare := cells.dropna()[lambda c: ~c.astype("str").str.contains("%")]):
+        raise InputError(
+            f"{source}, row {bare.index[0]}: {bare.iloc[0]} under {heading!r} may be a percentage "
+            "or a fraction; write % in each cell, or use fractions and take % off the heading"
+        )
 
 
 def _repeats_header(raw: pd.DataFrame, sheet: Sheet, found: dict[str, int]) -> pd.Series:

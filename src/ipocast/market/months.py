@@ -159,11 +159,12 @@ def _number_days(
     reasons = Reasons(bars.index)
     reasons.add(bars.duplicated(["row", "date"], keep=False), "two different bars for")
     reasons.add(~(bars[_PRICES] > 0).all(axis=1), "a price is missing or unreadable on")
+    day = session = days.searchsorted(bars["date"]) - start[bars["row"]]
     if calendar is None:  # a weekday without a bar may be a holiday
         day = bars.groupby("row")["date"].rank(method="dense").astype("int64") - 1
+        reasons.add(session - day > MAX_MISSING + MAX_HOLIDAYS, "too many days missing before")
     else:
         reasons.add(closed[bars.index], f"a bar on a day when {calendar} was closed,")
-        day = days.searchsorted(bars["date"]) - start[bars["row"]]
     bars = bars.assign(day=day, fault=reasons.first)
     return bars[bars["day"] < MAX_DAYS]
 

@@ -81,6 +81,11 @@ def looks_numeric(text: pd.Series) -> bool:
     return bool(2 * readable.sum() >= len(readable))
 
 
+def kept_in_percent(name: object) -> bool:
+    """A further column that is named as a percentage keeps that scale."""
+    return str(name).lower().endswith(("pct", "percent", "%", "%)"))
+
+
 def _floats(text: pd.Series) -> pd.Series:
     return pd.Series(pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False), text.index)
 
@@ -99,10 +104,8 @@ def _readings(text: pd.Series, percent: bool) -> pd.DataFrame:
     bare = bare.str.replace(_GAP, "", regex=True)
     bare = bare.str.replace(r"^(?:\((.*)\)|(.*)-)$", r"-\1\2", regex=True)
     if percent:
-        # An exponent, not a division, so that 12.3% is exactly the float 0.123. A column named
-        # as a percentage keeps its scale.
-        in_percent = str(text.name).lower().endswith(("pct", "percent", "%"))
-        bare = bare.str.replace("%$", "" if in_percent else "e-2", regex=True)
+        # An exponent, not a division, so that 12.3% is exactly the float 0.123.
+        bare = bare.str.replace("%$", "" if kept_in_percent(text.name) else "e-2", regex=True)
     point = bare.where(bare.str.fullmatch(_POINT)).str.replace("[,_]", "", regex=True)
     comma = bare.where(bare.str.fullmatch(_COMMA)).str.replace("[._]", "", regex=True)
     return pd.DataFrame({"point": _floats(point), "comma": _floats(comma.str.replace(",", "."))})

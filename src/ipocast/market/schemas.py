@@ -46,9 +46,9 @@ class Schema:
 
 
 def simplify(heading: object) -> str:
-    """One spelling for `Offer Price ($)`, `offerPrice` and `offer_price`."""
-    text = unicodedata.normalize("NFKC", str(heading)).casefold()
-    return re.sub(r"[\W_]+", "", text)
+    """One spelling for `Offer Price (USD)`, `offerPrice` and `offer_price`."""
+    text = unicodedata.normalize("NFKC", str(heading))
+    return re.sub(r"\([A-Z]{3}\)|[\W_]", "", text).casefold()
 
 
 _PROSPECTUS: dict[str, Kind] = {

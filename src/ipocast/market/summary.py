@@ -50,3 +50,24 @@ def by_reason(status: pd.DataFrame, column: str) -> pd.DataFrame:
     reasons = pd.DataFrame({"listings": groups.size(), "such as": examples})
     reasons = reasons.sort_values("listings", ascending=False, kind="stable")
     return reasons.rename_axis("reason").reset_index()
+
+
+def cautions(market: Market) -> list[str]:
+    """What is allowed, but may not be what the folder's owner meant."""
+    ipos = market.tables["ipos"]
+    notes = [f"of ipos, only these columns are read: {', '.join(ipos.columns)}"]
+    at_ten = ipos["ticker"][ipos["offer_price"] == 10]
+    if "security_type" not in ipos and len(units := at_ten[at_ten.str.fullmatch(r".{4}U|.+[.-]U")]):
+        notes.append(
+            f"{len(units):,} listings, such as {units.iloc[-1]}, look like SPAC units; add a "
+            "security_type column to keep them out of the listing tasks"
+        )
+    if (bars := market.tables.get("bars")) is not None:
+        if market.config.calendar is None:
+            notes.append("without a calendar in market.yaml, a missing bar passes for a holiday")
+        tickers = pd.Series(bars["ticker"].unique())
+        if len(strays := tickers[~tickers.str.upper().isin(ipos["ticker"].str.upper())]):
+            notes.append(
+                f"{len(strays):,} tickers in bars, such as {strays.iloc[0]}, are not in ipos"
+            )
+    return notes

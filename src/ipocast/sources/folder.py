@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import yaml
@@ -23,6 +24,8 @@ from ipocast.market.schemas import TABLES, Schema, simplify
 from ipocast.market.sheets import Sheet, read_bytes, read_sheet
 
 LOCK_FILE = ".update.lock"
+
+Spelling: TypeAlias = Callable[[pd.Series], pd.Series]
 
 
 def update_table(
@@ -51,7 +54,8 @@ def update_table(
         sheet = _editable(path, schema, config) if existing else Sheet(str(path), new[:0], {}, ",")
         typed = type_cells(sheet, schema, config).values
         stale = typed.index[replace(typed)] if replace else typed.index[:0]
-        merged = _merge(sheet, typed, new, schema, stale, keep)
+        spell = _spelling(sheet, schema, typed, config)
+        merged = _merge(sheet, typed, new, schema, stale, keep, spell)
         _save(path, merged, sheet, config)
 
 
@@ -101,7 +105,8 @@ def _editable(path: Path, schema: Schema, config: MarketConfig) -> Sheet:
     sheet = read_sheet(path, headings_of(schema), config.encoding)
     if sheet.separator is None and path.suffix.lower() != ".parquet":
         raise InputError(f"{path}: updating would lose the workbook's formulas; save it as CSV")
-    for row, cause in sheet.faults.items():
+    if sheet.faults:
+        row, cause = min(sheet.faults.items())
         raise InputError(f"{path}, row {row}: {cause}; mend it before the table is updated")
     return sheet
 
@@ -113,36 +118,28 @@ def _merge(
     schema: Schema,
     stale: pd.Index,
     keep: Collection[str],
+    spell: Spelling,
 ) -> pd.DataFrame:
     """The file's cells with the new rows worked in, in key order, under the file's headings."""
     headings = list(sheet.cells.columns)
-    found = find_columns(sheet, schema) if len(sheet.cells) else {}
-    simple = list(map(simplify, headings))
-    for name in new.columns.difference(list(found), sort=False):
-        if simplify(name) not in simple:
+    position = find_columns(sheet, schema)
+    for name in new.columns.difference(list(position), sort=False):
+        if simplify(name) not in map(simplify, headings):
             headings.append(name)
-            simple.append(simplify(name))
-        found[name] = simple.index(simplify(name))
+        position[name] = list(map(simplify, headings)).index(simplify(name))
+    old = _old_cells(sheet, typed, position, spell).reindex(columns=range(len(headings)))
 
-    old, spell = _respelled(sheet, typed, found)
-    given = pd.DataFrame({found[name]: spell(new[name]) for name in new})
-    # A bar is the same bar whether or not it names its listing.
-    key = [
-        n
-        for n in schema.key
-        if n in new and n in typed and (n != "listing_date" or "date" not in new)
-    ]
-    targets = _match(
-        typed[key], new[key].astype(typed[key].dtypes), after=max(old.index, default=0)
-    )
-    given, new = given.set_axis(targets), new.set_axis(targets)
-
-    old = old.drop(stale.difference(targets)).reindex(columns=range(len(headings)))
-    merged = old.reindex(old.index.union(targets))
+    key = [name for name in schema.key if name in new and name in typed]
+    if "date" in key and "listing_date" in key:  # a bar need not name its listing
+        key.remove("listing_date")
+    new = new.set_axis(_match(typed[key], new[key], after=max(old.index, default=0)))
+    merged = old.reindex(old.index.difference(stale).union(new.index))
     for name in new:
-        before, after = merged[found[name]], given[found[name]].reindex(merged.index)
-        before = before.mask(before.index.isin(stale) & (name not in keep))
-        merged[found[name]] = _first(before, after) if name in keep else _first(after, before)
+        before, after = merged[position[name]], spell(new[name]).reindex(merged.index)
+        if name in keep:
+            merged[position[name]] = _first(before, after)
+        else:
+            merged[position[name]] = _first(after, before.mask(before.index.isin(stale)))
     keys = new.filter(schema.key).combine_first(typed.filter(schema.key)).reindex(merged.index)
     order = keys.sort_values([name for name in schema.key if name in keys], kind="stable").index
     return merged.loc[order].set_axis(headings, axis=1)
@@ -160,28 +157,22 @@ def _match(old: pd.DataFrame, new: pd.DataFrame, after: int) -> pd.Index:
     def counted(keys: pd.DataFrame) -> pd.DataFrame:
         return keys.assign(nth=keys.groupby(list(keys), dropna=False).cumcount())
 
-    rows = counted(new).merge(counted(old).assign(row=old.index), how="left")["row"]
+    rows = counted(new.astype(old.dtypes)).merge(counted(old).assign(row=old.index), how="left")[
+        "row"
+    ]
     return pd.Index(rows.fillna(after + rows.isna().cumsum()).astype("int64"))
 
 
-def _respelled(
-    sheet: Sheet, typed: pd.DataFrame, found: dict[str, int]
-) -> tuple[pd.DataFrame, Callable[[pd.Series], pd.Series]]:
-    """The old cells by position, and how to spell new values so that both read back alike."""
-    old = sheet.cells.set_axis(range(sheet.cells.shape[1]), axis=1)
-    parsed = [name for name in typed if typed[name].dtype.kind in "fMb"]
+def _spelling(sheet: Sheet, schema: Schema, typed: pd.DataFrame, config: MarketConfig) -> Spelling:
+    """How to write values in this file: ISO dates, and its own decimal mark."""
     if sheet.separator is None:
-        for name in typed:
-            lost = as_text(old[found[name]]).notna() & typed[name].reindex(old.index).isna()
-            if old[found[name]].dtype != typed[name].dtype and lost.any():
-                raise InputError(f"{sheet.source}, row {lost.idxmax()}: mend {name} first")
-            if old[found[name]].dtype != typed[name].dtype:
-                old[found[name]] = typed[name]
-        return old, lambda column: column
-
-    old = old.apply(as_text).dropna(how="all") if len(old) else old.astype("str")
-    numbers = [found[name] for name in parsed if typed[name].dtype.kind == "f"]
-    comma = any(old[at].str.contains(r",\d\d?\D*$").any() for at in numbers)
+        return lambda column: column
+    numbers = [
+        at for name, at in find_columns(sheet, schema).items() if typed[name].dtype.kind == "f"
+    ]
+    comma = any(
+        as_text(sheet.cells.iloc[:, at]).str.contains(r",\d\d?\D*$").any() for at in numbers
+    )
 
     def spell(column: pd.Series) -> pd.Series:
         if column.dtype.kind == "M":
@@ -190,14 +181,31 @@ def _respelled(
         if column.dtype.kind != "f":
             return text
         text = text.str.removesuffix(".0")
-        # A fourth decimal keeps 1.234 from being read as a thousand and more.
-        text = text.mask(text.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}"), text + "0")
+        if comma or config.decimal_comma or sheet.separator != ",":
+            # A fourth decimal keeps 1.234 from being read as a thousand and more.
+            text = text.mask(text.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}"), text + "0")
         return text.str.replace(".", ",") if comma else text
 
-    for name in parsed:
-        if typed[name].dtype.kind != "b":  # a cell that could not be read stays as it was
-            old[found[name]] = _first(spell(typed[name]).reindex(old.index), old[found[name]])
-    return old, spell
+    return spell
+
+
+def _old_cells(
+    sheet: Sheet, typed: pd.DataFrame, position: dict[str, int], spell: Spelling
+) -> pd.DataFrame:
+    """The file's cells by position, with dates and numbers spelled as the new ones will be."""
+    old = sheet.cells.set_axis(range(sheet.cells.shape[1]), axis=1)
+    if sheet.separator is not None:
+        old = old.astype("str").replace("", None).dropna(how="all")
+    for name in typed:
+        cells, values = old[position[name]], typed[name].reindex(old.index)
+        if sheet.separator is None:
+            if cells.dtype != values.dtype:
+                if (lost := as_text(cells).notna() & values.isna()).any():
+                    raise InputError(f"{sheet.source}, row {lost.idxmax()}: mend {name} first")
+                old[position[name]] = values
+        elif values.dtype.kind in "fM":  # a cell that could not be read stays as it was
+            old[position[name]] = _first(spell(values), cells)
+    return old
 
 
 def _save(path: Path, frame: pd.DataFrame, sheet: Sheet, config: MarketConfig) -> None:

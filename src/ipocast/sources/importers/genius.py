@@ -10,13 +10,10 @@ from ipocast.market.schemas import simplify
 from ipocast.market.sheets import decode
 from ipocast.sources.http import Client, NotFoundError, Service, ServiceError
 
-API_URL = "https://api.genius.com"
-PAGES_URL = "https://genius.com"
-
 
 @contextmanager
-def genius(
-    token: str, api_url: str = API_URL, pages_url: str = PAGES_URL, wait_scale: float = 1
+def lyrics_from_genius(
+    token: str, api_url: str, pages_url: str, wait_scale: float = 1
 ) -> Iterator[Callable[[str, str], str | None]]:
     """Yield a function from title and artist to lyrics, or to None if Genius has none."""
     api = Service("Genius", api_url, calls=4, headers={"Authorization": f"Bearer {token}"})

@@ -55,8 +55,10 @@ def import_prices(
     listings = bars[_LISTING].drop_duplicates()
 
     def on_old_scale(old: pd.DataFrame) -> pd.Series:
-        since = old["date"] >= listings["listing_date"].min()
-        return old["ticker"].str.upper().isin(listings["ticker"].str.upper()) & since
+        name, listed = listings.iloc[0]
+        return (old["ticker"].str.upper() == name.upper()) & old["date"].between(
+            listed, listed + KEPT
+        )
 
     if price_scale is None:
         update_table(folder, "bars", bars)
