@@ -67,6 +67,7 @@ class Service:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     secret_params: Mapping[str, str] = field(default_factory=dict, repr=False)
     check: Callable[[int, bytes], None] = check_status
+    cache_absence: bool = False  # "not found" is an answer here, as for a delisted ticker
 
 
 class Client:
@@ -137,7 +138,8 @@ class Client:
             try:
                 return ask()
             except NotFoundError:
-                keep(_ABSENT)
+                if self.service.cache_absence:
+                    keep(_ABSENT)
                 raise
 
         body, value = self._persist(ask_noting_absence, parse)

@@ -1,0 +1,1 @@
+"""Collectors that build a US market folder from public services."""
