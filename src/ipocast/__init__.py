@@ -7,8 +7,5 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     DO_NOT_TRACK="true",
     DVC_NO_ANALYTICS="true",
-    MLFLOW_ALLOW_PICKLE_DESERIALIZATION="false",
     MLFLOW_DISABLE_TELEMETRY="true",
 )
-os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
-os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")

@@ -23,6 +23,11 @@ def check_task(name: str) -> str:
     return name
 
 
-def load_task(name: str, params: Any) -> Task[Any]:
+def task_type(name: str) -> type[Task[Any]]:
     kind: type[Task[Any]] = import_module(f"ipocast.{check_task(name)}.task").TASK
+    return kind
+
+
+def load_task(name: str, params: Any) -> Task[Any]:
+    kind = task_type(name)
     return kind(validate(kind.params_type, params, "params.yaml", name))

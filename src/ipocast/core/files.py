@@ -8,6 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
+from ipocast.core.errors import InputError
+
+# The version of everything that users store. See docs/formats.md before changing it.
+FORMAT = 1
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -21,13 +28,23 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Path, value: Any, *, exact: bool = False) -> None:
+    """NaN is written as null, which any reader takes, unless it must come back `exact`."""
     with replacing(path) as draft:
-        draft.write_text(json.dumps(value, indent=1) + "\n", encoding="utf-8")
+        draft.write_bytes(to_json(value, indent=1, inf_nan_mode="constants" if exact else "null"))
 
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def check_format(found: object, what: object) -> None:
+    if not isinstance(found, int) or found < 1:
+        raise InputError(f"{what}: {found!r} is not a format version")
+    if found > FORMAT:
+        raise InputError(
+            f"{what} is in format {found}, and this ipocast reads up to {FORMAT}: upgrade ipocast"
+        )
 
 
 def digest(*values: Any) -> str:

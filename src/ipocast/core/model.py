@@ -18,6 +18,8 @@ State: TypeAlias = dict[str, Any]
 
 # Column prefixes of an examples table.
 FEATURE, CONTEXT, OUTCOME = "x_", "ctx_", "actual_"
+# Outcomes that only help training, and are left out of reports.
+AUXILIARY = "actual_aux_"
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Model(Strict):
     baseline: ClassVar[bool] = False
     # False for a rule that must be scored exactly as stated.
     calibrated: ClassVar[bool] = True
-    # True when `validate` trains its folds together, and so wants them all in one call.
+    # True when `cross_validate` trains its folds together, and so wants them all in one call.
     stacked: ClassVar[bool] = False
 
     # When false, the model is never shown a market-context column.
@@ -68,7 +70,7 @@ class Model(Strict):
     @abstractmethod
     def predict(self, state: State, examples: Frame) -> Frame: ...
 
-    def validate(self, parts: Sequence[tuple[Frame, Frame]], seed: int) -> Validation:
+    def cross_validate(self, parts: Sequence[tuple[Frame, Frame]], seed: int) -> Validation:
         """Fit on each (train, valid) pair, and predict its validation rows."""
         return Validation(
             pd.concat(self.predict(self.fit(train, seed), blind(valid)) for train, valid in parts)

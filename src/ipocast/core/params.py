@@ -29,7 +29,7 @@ class Entry(BaseModel):
 
 class Folds(Strict):
     scheme: Literal["forward", "blocked"] = "forward"
-    count: int = Field(5, ge=2)
+    count: int = Field(default=5, ge=2)
 
 
 class Search(Strict):

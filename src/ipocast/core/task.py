@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ipocast.market.config import MarketConfig
     from ipocast.market.market import Market
     from ipocast.reporting.findings import Findings
-    from ipocast.training.explaining import Attributions
+    from ipocast.training.explaining import Attribution, Attributions
     from ipocast.training.results import Results
 
 P = TypeVar("P", bound=TaskParams)
@@ -46,12 +46,17 @@ class Task(ABC, Generic[P]):
     # The columns that name an example in a forecast, and those that show it was trained on.
     keys: ClassVar[tuple[str, ...]]
     identity: ClassVar[tuple[str, ...]]
+    # The key that dates what is forecast, and whether it may slip after the forecast is made.
+    event: ClassVar[str]
+    slips: ClassVar[bool] = False
     # Listings are resampled by month; weeks are a time series.
     unit: ClassVar[Literal["listings", "weeks"]]
     # The first metric is the selection score.
     metrics: ClassVar[Sequence[Metric]]
     # The belief column that SHAP explains, which is also a forecast column.
     explained: ClassVar[str]
+    # The kind of file that `predict` takes in place of a market, if any.
+    takes: ClassVar[Literal["bars", "deals"] | None] = None
     # What a user may set when forecasting, with the defaults.
     options: ClassVar[Mapping[str, float]] = {}
     # What a reader of the scores must know.
@@ -76,16 +81,24 @@ class Task(ABC, Generic[P]):
         """The raw rows that the registered model takes."""
 
     @abstractmethod
+    def rows(self, market: Market, examples: Frame) -> Frame:
+        """The raw rows from which the registered model would forecast these examples."""
+
+    @abstractmethod
     def request(self, rows: Frame, config: MarketConfig, source: str) -> Market:
         """Raw rows as a small market of their own."""
 
     @abstractmethod
-    def calibrate(self, beliefs: Frame, examples: Frame) -> dict[str, Any]:
-        """Learn a correction (JSON) from out-of-sample beliefs, oldest first; there may be none."""
+    def calibrate(self, beliefs: Frame, examples: Frame, correct: bool) -> dict[str, Any]:
+        """Learn a calibration (JSON) from out-of-sample beliefs, oldest first; there may be none.
+
+        Unless `correct`, the beliefs must stay as they are, and only decision rules may be learnt:
+        they are a stated rule's, or a blend of beliefs that were corrected already.
+        """
 
     @abstractmethod
     def adjust(self, beliefs: Frame, examples: Frame, calibration: Mapping[str, Any]) -> Frame:
-        """Apply that correction."""
+        """Apply that calibration."""
 
     @abstractmethod
     def forecast(self, beliefs: Frame, examples: Frame, options: Mapping[str, float]) -> Frame:
@@ -106,8 +119,20 @@ class Task(ABC, Generic[P]):
     def findings(self, results: Results) -> Findings:
         """The answer in words, and the task's own figures, tables and studies."""
 
-    def explanations(self, attributions: Attributions) -> Findings | None:
+    def explanations(self, attributions: Attributions, selected: Attribution) -> Findings | None:
         """Figures to set beside the selected model's SHAP summary."""
+        return None
+
+    def requested(self, request: Market, context: Market | None) -> Frame:
+        """The examples that a request asks about."""
+        return self.examples(request, context)
+
+    def check(self, options: Mapping[str, float]) -> None:
+        """Refuse values of `options` that make no sense."""
+        return
+
+    def remarks(self, examples: Frame) -> pd.Series | None:
+        """What a user should be told beside each forecast, or ""."""
         return None
 
     def groups(self, truth: Frame) -> dict[str, pd.Series]:
@@ -121,6 +146,13 @@ class Task(ABC, Generic[P]):
     def inputs(self, examples: Frame) -> dict[str, list[str]]:
         """The inputs as a user would name them, each with the columns that carry it."""
         return {name.split("_", 1)[1]: [name] for name in features(examples)}
+
+    def candidates(self) -> dict[str, Model]:
+        """The models that the parameters list, each as its first trial."""
+        models = {name: self.model(name, e.pinned) for name, e in self.params.models.items()}
+        if not any(model.baseline for model in models.values()):
+            raise InputError(f"params.yaml: {self.name}.models needs a baseline to compare with")
+        return models
 
     def model(self, kind: str, settings: Mapping[str, Any]) -> Model:
         """The model defined as `MODEL` in the file `models/KIND.py` of the task's package."""

@@ -6,6 +6,7 @@ from ipocast.core.model import Array
 from ipocast.evaluation.metrics import LEVELS
 
 EDGE = 1e-4
+LEAST_HISTORY = 20
 
 
 def logit(probability: Array) -> Array:
@@ -51,20 +52,20 @@ def apply_platt(probability: Array, line: list[float]) -> Array:
 
 
 def fit_conformal(quantiles: Array, outcome: Array, scale: Array, weights: Array) -> list[float]:
-    """The shift of each quantile [n, 5], in units of `scale`, that would have made it hold.
+    """How far to move each quantile [n, 5], in units of `scale`, for its interval to hold.
 
-    This is conformalised quantile regression, one side at a time. Each level moves outward by
-    the finite-sample correction, and too short a history for that moves nothing.
+    This is conformalised quantile regression (Romano and others, 2019): both ends of an interval
+    move out or in alike, and the median stays. Too short a history moves nothing.
     """
     size = weights.sum() ** 2 / (weights**2).sum() if len(weights) else 0
-    if size < 2 / LEVELS[0]:
-        return [0.0] * len(LEVELS)
-    misses = (outcome[:, None] - quantiles) / scale[:, None]
-    levels = 0.5 + (LEVELS - 0.5) * (1 + 1 / size)
-    return [
-        float(np.quantile(miss, level, weights=weights, method="inverted_cdf"))
-        for miss, level in zip(misses.T, levels, strict=True)
-    ]
+    shifts = [0.0] * len(LEVELS)
+    for low in range(len(LEVELS) // 2 if size >= LEAST_HISTORY else 0):
+        high = -1 - low
+        outside = np.maximum(quantiles[:, low] - outcome, outcome - quantiles[:, high]) / scale
+        level = (LEVELS[high] - LEVELS[low]) * (1 + 1 / size)
+        shifts[high] = float(np.quantile(outside, level, weights=weights, method="inverted_cdf"))
+        shifts[low] = -shifts[high]
+    return shifts
 
 
 def apply_conformal(quantiles: Array, scale: Array, shifts: list[float]) -> Array:

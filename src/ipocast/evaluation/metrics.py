@@ -51,6 +51,9 @@ def skill(name: str, label: str, *pairs: tuple[str, str], headline: bool = False
     def loss(terms: Terms) -> Array:
         # A reference that makes no error leaves its skill undefined, and the others still stand.
         shares = [terms[own] / scale for own, ref in pairs if (scale := terms[ref].mean())]
-        return sum(shares) / len(shares) if shares else terms[pairs[0][0]] * np.nan
+        losses: Array = np.mean(shares or [terms[pairs[0][0]] * np.nan], axis=0)
+        return losses
 
-    return Metric(name, label, lambda terms: 1 - float(loss(terms).mean()), "higher", headline, loss)
+    return Metric(
+        name, label, lambda terms: 1 - float(loss(terms).mean()), "higher", headline, loss
+    )

@@ -62,7 +62,9 @@ def common_groups(truth: Frame, development: Frame) -> dict[str, pd.Series]:
     """Years, and deal sizes cut at the development period's thirds."""
     groups = {"year": truth["dated"].dt.year}
     if "deal_size" in truth and development["deal_size"].nunique() >= 3:
-        cuts = sorted({float(f"{q:.2g}") for q in development["deal_size"].quantile([1 / 3, 2 / 3])})
+        cuts = sorted(
+            {float(f"{q:.2g}") for q in development["deal_size"].quantile([1 / 3, 2 / 3])}
+        )
         edges = [_short(cut) for cut in cuts]
         names = [f"under {edges[0]}", *(f"{a} to {b}" for a, b in pairwise(edges))]
         names.append(f"{edges[-1]} or more")

@@ -15,7 +15,9 @@ ROUNDS = 5
 
 def mix(beliefs: Mapping[str, Frame], weights: Mapping[str, float]) -> Frame:
     first = beliefs[next(iter(weights))]
-    total = sum(weight * beliefs[name][first.columns].to_numpy() for name, weight in weights.items())
+    total = sum(
+        weight * beliefs[name][first.columns].to_numpy() for name, weight in weights.items()
+    )
     return pd.DataFrame(total, index=first.index, columns=first.columns)
 
 

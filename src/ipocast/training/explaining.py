@@ -54,7 +54,9 @@ def shapley(
         return pd.concat(parts, axis=1)[both.columns]
 
     chunks = (slice(first, first + CHUNK) for first in range(0, len(own), CHUNK))
-    path = np.concatenate([predict(hybrids(at)) for at in chunks]).reshape(len(examples), -1, size + 1)
+    path = np.concatenate([predict(hybrids(at)) for at in chunks]).reshape(
+        len(examples), -1, size + 1
+    )
     values = np.take_along_axis(np.diff(path), ranks, axis=-1).mean(axis=1)
     return Attribution(
         values=pd.DataFrame(values, examples.index, list(inputs)),
@@ -69,6 +71,13 @@ class Attributions:
 
     forecaster: Forecaster
     background: Frame
+
+    @property
+    def sample(self) -> Frame:
+        """Examples to explain, spread evenly over the holdout's period."""
+        recent = self.background[self.background["holdout"]]
+        size = min(self.forecaster.task.params.explain.rows, len(recent))
+        return recent.iloc[np.linspace(0, len(recent) - 1, size).astype(int)]
 
     def of(
         self,

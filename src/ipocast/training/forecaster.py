@@ -43,20 +43,20 @@ class Forecaster:
         fresh = examples.get("has_context", pd.Series(True, examples.index))
         return fresh.map({True: self.plan.selected, False: self.plan.standalone})
 
-    def forecast(self, examples: Frame, options: Mapping[str, float]) -> Frame:
-        """The task's forecast columns, and the `model` that made each row."""
+    def served(self, examples: Frame) -> Frame:
+        """The beliefs that a user gets, each from the model `chosen` for its example."""
         parts = []
         for name, rows in examples.groupby(self.chosen(examples)):
             beliefs = self.beliefs(name, rows)
             if name == self.plan.selected:
                 others = {d: self.beliefs(d, rows) for d in set(self.plan.deputies.values())}
                 beliefs = deputised(self.plan, {**others, name: beliefs})
-            parts.append(self.task.forecast(beliefs, blind(rows), options).assign(model=name))
+            parts.append(beliefs)
         return pd.concat(parts).loc[examples.index]
 
     def save(self, folder: Path) -> None:
         write_json(folder / "plan.json", self.plan.model_dump(mode="json"))
-        write_json(folder / "calibrations.json", self.calibrations)
+        write_json(folder / "calibrations.json", self.calibrations, exact=True)
         for name, state in self.states.items():
             save_state(state, folder / "fits" / name)
 

@@ -46,7 +46,7 @@ def walk(
     task = judge.task
     models = {name: recipe.build(task) for name, recipe in plan.recipes.items()}
     everyone = task.params.explain.models == "all"
-    kept = list(models) if everyone else plan.members(plan.selected, plan.standalone)
+    kept = list(models) if everyone else plan.members(*plan.registered)
     waits = {name: lab.walk(m, judge.folds, plan.recipes[name].seed) for name, m in models.items()}
     fits = {name: lab.fit(models[name], plan.recipes[name].seed) for name in kept}
     beliefs: dict[str, Frame] = {}
@@ -55,10 +55,9 @@ def walk(
         for name in [*models, *plan.blends]:
             raw = waits[name]().beliefs if name in models else mix(beliefs, plan.blends[name])
             history = pd.concat([out_of_fold[name], raw])
-            calibrated = name not in models or models[name].calibrated
-            beliefs[name] = judge.adjusted(history, calibrated)
-            known = history.index.to_numpy()
-            calibrations[name] = judge.calibration(history, known if calibrated else known[:0])
+            correct = name in models and models[name].calibrated
+            beliefs[name] = judge.adjusted(history, correct)
+            calibrations[name] = judge.calibration(history, history.index.to_numpy(), correct)
             advance()
         states = {name: fit.result() for name, fit in fits.items()}
         advance()

@@ -28,12 +28,12 @@ class Judge:
         )
         return pd.concat([self.examples.loc[references.index], references], axis=1)
 
-    def calibration(self, history: Frame, known: Array) -> dict[str, Any]:
-        """The correction learnt from those out-of-sample beliefs whose outcome is `known`."""
+    def calibration(self, history: Frame, known: Array, correct: bool) -> dict[str, Any]:
+        """The calibration learnt from those out-of-sample beliefs whose outcome is `known`."""
         past = history[history.index.isin(known)].sort_index()
-        return self.task.calibrate(past, self.examples.loc[past.index])
+        return self.task.calibrate(past, self.examples.loc[past.index], correct)
 
-    def adjusted(self, history: Frame, calibrated: bool = True) -> Frame:
+    def adjusted(self, history: Frame, correct: bool) -> Frame:
         """Each fold's beliefs, corrected from the beliefs that lie in its training part.
 
         A fold's training part is purged, so no correction has seen the fold that it corrects.
@@ -42,7 +42,7 @@ class Judge:
             self.task.adjust(
                 history.loc[fold.valid],
                 blind(self.examples.loc[fold.valid]),
-                self.calibration(history, fold.train if calibrated else fold.train[:0]),
+                self.calibration(history, fold.train, correct),
             )
             for fold in self.folds
         )

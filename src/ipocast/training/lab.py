@@ -1,6 +1,6 @@
 """Running fits on the pool, each at most once."""
 
-import hashlib
+import shutil
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Lab:
         folds: Sequence[Fold],
         seed: int,
     ) -> Pending:
-        rows = [hashlib.sha256(part).hexdigest() for f in folds for part in (f.train, f.valid)]
+        rows = [(fold.train.tolist(), fold.valid.tolist()) for fold in folds]
         kind = f"{type(model).__module__}.{type(model).__name__}"
         key = digest(work.__name__, kind, model.model_dump(), rows, seed)
         path = self.journal and self.journal / f"{key}.parquet"
@@ -59,6 +59,14 @@ class Lab:
             # Written the moment it ends, not when it is awaited, so that a kill loses least.
             future.add_done_callback(lambda done: _keep(done, path))
         return future.result
+
+
+def open_journal(folder: Path, key: str) -> Path:
+    """The journal for this data and code. Those of other data or code can never be replayed."""
+    for stale in folder.glob("*"):
+        if stale.name != key:
+            shutil.rmtree(stale)
+    return folder / key
 
 
 def together(work: Callable[[A], B], items: Iterable[A]) -> list[B]:
@@ -85,7 +93,7 @@ def _run(
 
 
 def _validate(model: Model, parts: list[tuple[Frame, Frame]], seed: int) -> Validation:
-    return model.validate(parts, seed)
+    return model.cross_validate(parts, seed)
 
 
 def _forecast(model: Model, parts: list[tuple[Frame, Frame]], seed: int) -> Validation:

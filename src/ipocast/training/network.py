@@ -71,7 +71,7 @@ class Network(Model):
         shapes = {name: list(values.shape[1:]) for name, values in data.items()}
         return {**state, **weights, "shapes": shapes, "curves": trained.curves}
 
-    def validate(self, parts: Sequence[tuple[Frame, Frame]], seed: int) -> Validation:
+    def cross_validate(self, parts: Sequence[tuple[Frame, Frame]], seed: int) -> Validation:
         from ipocast.training.trainer import train_stack
 
         states, data = zip(*(self.learn(train, seed) for train, _ in parts), strict=True)

@@ -37,6 +37,11 @@ class Plan(Strict):
         names = [*self.recipes, *self.blends]
         return [n for n in names if n == self.standalone or not n.endswith(NO_CONTEXT)]
 
+    @property
+    def registered(self) -> list[str]:
+        """The models that a registered version can forecast with."""
+        return list(dict.fromkeys([self.selected, self.standalone, self.baseline]))
+
     def members(self, *names: str) -> list[str]:
         """The recipes that must be fitted for these models to forecast."""
         wanted = {*names, *(self.deputies.values() if self.selected in names else ())}

@@ -100,7 +100,9 @@ def search(
                 if trial.should_prune():
                     stopped[trial] = result, terms
         full = {
-            t: lab.validate(m, judge.folds, seed) for t, (m, seed) in runs.items() if t not in stopped
+            t: lab.validate(m, judge.folds, seed)
+            for t, (m, seed) in runs.items()
+            if t not in stopped
         }
         for trial, (tried, seed) in runs.items():
             if trial in stopped:

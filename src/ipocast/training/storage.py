@@ -31,7 +31,7 @@ def save_state(state: State, folder: Path) -> None:
         else:
             values[name] = value
     save_file(arrays, folder / ARRAYS)
-    write_json(folder / VALUES, values)
+    write_json(folder / VALUES, values, exact=True)
 
 
 def load_state(folder: Path) -> State:

@@ -6,7 +6,7 @@ from copy import deepcopy
 import lightning
 import numpy as np
 import torch
-from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from torch import Tensor
 
 from ipocast.core.errors import InputError
@@ -52,7 +52,9 @@ class Epoch:
         return self.steps
 
     def __iter__(self) -> Iterator[Tensor]:
-        rows = np.tile(np.arange(self.steps * -(-max(self.sizes) // self.steps)), (len(self.sizes), 1))
+        rows = np.tile(
+            np.arange(self.steps * -(-max(self.sizes) // self.steps)), (len(self.sizes), 1)
+        )
         for member, size in enumerate(self.sizes):
             self.random.shuffle(rows[member, :size])
         return iter(torch.from_numpy(rows).view(len(rows), -1, self.steps).unbind(-1))
@@ -74,8 +76,8 @@ class Training(lightning.LightningModule):
         self.outputs: list[Batch] = []
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        self.weights = list(self.module.parameters())
-        self.averages = list(self.kept.parameters())
+        self.weights: list[Tensor] = list(self.module.parameters())
+        self.averages: list[Tensor] = list(self.kept.parameters())
         return torch.optim.AdamW(
             self.weights, self.model.learning_rate, weight_decay=self.model.weight_decay, fused=True
         )

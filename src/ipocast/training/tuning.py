@@ -38,9 +38,9 @@ class _Field:
     terms: dict[str, Frame] = field(default_factory=dict)
     scores: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def enter(self, name: str, judge: Judge, raw: Frame, calibrated: bool = True) -> None:
+    def enter(self, name: str, judge: Judge, raw: Frame, correct: bool) -> None:
         self.raw[name] = raw
-        self.beliefs[name] = judge.adjusted(raw, calibrated)
+        self.beliefs[name] = judge.adjusted(raw, correct)
         terms = self.terms[name] = judge.terms(self.beliefs[name])
         self.scores[name] = {
             "examples": len(terms),
@@ -49,20 +49,15 @@ class _Field:
         }
 
 
-def candidates(task: Task[Any]) -> dict[str, Model]:
-    models = {name: task.model(name, entry.pinned) for name, entry in task.params.models.items()}
-    if not any(model.baseline for model in models.values()):
-        raise InputError(f"params.yaml: {task.name}.models needs a baseline to be compared with")
-    return models
-
-
 def tune(task: Task[Any], lab: Lab, report: Callable[[str, Trial], None]) -> Tuning:
     judge = Judge(task, lab.examples, cross_validation(lab.examples, task.params.folds))
-    models = candidates(task)
+    models = task.candidates()
     judges = {name: own for name in models if (own := _own_judge(name, models[name], judge))}
     studies = _search_all({name: models[name] for name in judges}, judges, lab, report)
     recipes = {
-        name: Recipe(kind=name, settings=s.model.model_dump(mode="json"), seed=s.trials[s.best].seed)
+        name: Recipe(
+            kind=name, settings=s.model.model_dump(mode="json"), seed=s.trials[s.best].seed
+        )
         for name, s in studies.items()
     }
     entered = _Field()
@@ -75,7 +70,7 @@ def tune(task: Task[Any], lab: Lab, report: Callable[[str, Trial], None]) -> Tun
     blends: dict[str, dict[str, float]] = {}
     if task.params.blend and len(team) > 1:
         blends[BLEND] = fit_weights(judge, team, lab.examples.index.to_numpy())
-        entered.enter(BLEND, judge, cross_fitted(judge, team))
+        entered.enter(BLEND, judge, cross_fitted(judge, team), correct=False)
         general.append(BLEND)
 
     def best(names: list[str]) -> str:
@@ -162,7 +157,9 @@ def _add_standalone(plan: Plan, judge: Judge, lab: Lab, entered: _Field) -> Plan
     if not using or not columns(lab.examples, CONTEXT):
         return plan
     twins = {
-        name + NO_CONTEXT: recipe.model_copy(update={"settings": recipe.settings | {"context": False}})
+        name + NO_CONTEXT: recipe.model_copy(
+            update={"settings": recipe.settings | {"context": False}}
+        )
         for name in using
         for recipe in [plan.recipes[name]]
     }
@@ -171,11 +168,14 @@ def _add_standalone(plan: Plan, judge: Judge, lab: Lab, entered: _Field) -> Plan
     standalone, blends = plan.selected + NO_CONTEXT, dict(plan.blends)
     if plan.selected in blends:
         blends[standalone] = {n + NO_CONTEXT * (n in using): w for n, w in weights.items()}
-        entered.enter(standalone, judge, mix(entered.beliefs | beliefs, blends[standalone]))
+        mixed = mix(entered.beliefs | beliefs, blends[standalone])
+        entered.enter(standalone, judge, mixed, correct=False)
         # Its weights were fitted on these very folds, so only the holdout may score it.
         del entered.scores[standalone]
     else:
-        entered.enter(standalone, judge, raw[standalone])
+        entered.enter(
+            standalone, judge, raw[standalone], twins[standalone].build(judge.task).calibrated
+        )
     return plan.model_copy(
         update={"recipes": plan.recipes | twins, "blends": blends, "standalone": standalone}
     )
