@@ -1,0 +1,105 @@
+"""The peak task, as the pipeline sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ipocast.core.model import Frame
+from ipocast.core.task import Field, Task
+from ipocast.market.config import MarketConfig
+from ipocast.market.market import Market
+from ipocast.market.reader import conform
+from ipocast.market.schemas import OHLC
+from ipocast.peak import beliefs as believing
+from ipocast.peak import scores
+from ipocast.peak.examples import peak_examples
+from ipocast.peak.features import SEQUENCE, SUMMARY
+from ipocast.peak.params import PeakParams
+from ipocast.peak.regimes import regime_of
+
+if TYPE_CHECKING:
+    from ipocast.reporting.findings import Findings
+    from ipocast.training.results import Results
+
+LISTING = ["ticker", "listing_date", "offer_price", "price_scale"]
+
+
+class Peak(Task[PeakParams]):
+    name = "peak"
+    question = "After five trading days: how high will the first month go, and when?"
+    params_type = PeakParams
+    tables = ("ipos", "bars")
+    keys = ("ticker", "listing_date")
+    # A vendor's price file may carry no ticker.
+    identity = ("listing_date", "offer_price")
+    event = "listing_date"
+    unit = "listings"
+    metrics = scores.METRICS
+    explained = "p_new_high"
+    takes = "bars"
+    limits = (
+        "A high is the best price at which one share traded, not a price that a seller could get.",
+        "Listings without prices are left out, and they are mostly those that later failed.",
+        "Most of USS is owed to week one, which is already known: compare the week-one rule.",
+    )
+
+    def needs(self, market: Market) -> str | None:
+        return None if {"ipos", "bars"} <= set(market.tables) else "the ipos and bars tables"
+
+    def examples(self, market: Market, context: Market | None) -> Frame:
+        # Market context (index, VIX, recent deals) lowered cross-validated skill, so none is used.
+        return peak_examples(market)
+
+    def fields(self, config: MarketConfig) -> list[Field]:
+        return [
+            *(Field(name, "string", True) for name in ("ticker", "listing_date", "date")),
+            *(Field(name, "double", True) for name in ("offer_price", *OHLC, "volume")),
+            Field("price_scale", "double"),
+        ]
+
+    def rows(self, market: Market, examples: Frame) -> Frame:
+        listings = market.tables["ipos"].filter(LISTING).merge(examples[[*self.keys, "as_of"]])
+        rows = listings.merge(market.tables["bars"].drop(columns="listing_date", errors="ignore"))
+        return rows[rows["date"].between(rows["listing_date"], rows["as_of"])]
+
+    def request(self, rows: Frame, config: MarketConfig, source: str) -> Market:
+        ipos = conform(rows.filter(LISTING), "ipos", config, source, strict=True)
+        return Market(config, {"ipos": ipos, "bars": conform(rows, "bars", config, source)})
+
+    def calibrate(self, beliefs: Frame, examples: Frame, correct: bool) -> dict[str, Any]:
+        return believing.calibrate(beliefs, examples) if correct and len(beliefs) else {}
+
+    def adjust(self, beliefs: Frame, examples: Frame, calibration: Mapping[str, Any]) -> Frame:
+        return believing.adjust(beliefs, examples, calibration)
+
+    def forecast(self, beliefs: Frame, examples: Frame, options: Mapping[str, float]) -> Frame:
+        return believing.forecast(beliefs, examples)
+
+    def reference(self, train: Frame, valid: Frame) -> Frame:
+        return pd.DataFrame(scores.naive(train), valid.index).add_prefix("ref_")
+
+    def terms(self, beliefs: Frame, truth: Frame) -> Frame:
+        return scores.terms(beliefs, truth)
+
+    def groups(self, truth: Frame) -> dict[str, pd.Series]:
+        return {"M2 regime": regime_of(truth, self.params.regimes)} if self.params.regimes else {}
+
+    def inputs(self, examples: Frame) -> dict[str, list[str]]:
+        inputs = {name: list(columns) for name, columns in SUMMARY.items()}
+        inputs["the week's path, day by day"] = [*dict.fromkeys(SEQUENCE), "high", "low", "close"]
+        inputs["distance below week one's high"].append("high_day")
+        inputs["distance above week one's low"].append("low_day")
+        inputs["volatility"].append("volatility")
+        inputs["days left in the month"].append("window_days")
+        return inputs
+
+    def findings(self, results: Results) -> Findings:
+        from ipocast.peak.findings import findings
+
+        return findings(results, self.params)
+
+
+TASK = Peak
