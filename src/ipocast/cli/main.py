@@ -1,10 +1,12 @@
 """The `ipocast` command."""
 
+import os
 import sys
+import warnings
 
 import typer
 
-from ipocast.cli import check, fetch, importing
+from ipocast.cli import check, explaining, fetch, forecasting, importing, registry, workspace
 from ipocast.core.console import say
 from ipocast.core.errors import InputError, RefusedError
 
@@ -14,11 +16,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (check, fetch, importing):
+for module in (workspace, forecasting, explaining, registry, check, fetch, importing):
     app.add_typer(module.app)
 
 
 def main() -> None:
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    # Libraries' advice is for programmers. `python -W default` brings it back.
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
     try:
         app()
     except RefusedError as error:

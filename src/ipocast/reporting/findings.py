@@ -1,5 +1,6 @@
 """What a task has to show: sentences, tables and figures."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,9 @@ from matplotlib.figure import Figure
 
 from ipocast.core.files import write_json
 from ipocast.core.model import Frame
+from ipocast.reporting.leaderboard import cell
+
+NUMBER = re.compile(r"[-+<\d.,%\[\] ]*")
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,8 @@ class Findings:
     # Further numbers for the selected model's MLflow run.
     metrics: dict[str, float] = field(default_factory=dict)
 
-    def save(self, folder: Path, simulated: bool) -> None:
-        """Write `findings.json`, and a PNG for each figure."""
+    def save(self, path: Path, folder: Path, simulated: bool) -> None:
+        """Write the words and tables as JSON, and a PNG in `folder` for each figure."""
         folder.mkdir(parents=True, exist_ok=True)
         for section in self.sections:
             if section.figure:
@@ -48,19 +52,14 @@ class Findings:
             for section in self.sections
         ]
         document = {"summary": self.summary, "metrics": self.metrics, "sections": sections}
-        write_json(folder / "findings.json", document)
+        write_json(path, document)
 
 
 def plain(table: Frame) -> dict[str, Any]:
-    """A table as its column names and rows of text."""
+    """A table as its column names, its rows of text, and which columns hold numbers."""
     rows = [[cell(value) for value in row] for row in table.itertuples(index=False)]
-    return {"columns": [str(name) for name in table.columns], "rows": rows}
-
-
-def cell(value: object) -> str:
-    """A value as a reader wants it. What is undefined is blank, never 0."""
-    if value is None or value != value:
-        return ""
-    if isinstance(value, float):
-        return f"{value:,.{0 if abs(value) >= 1000 else 2 if abs(value) >= 10 else 3}f}"
-    return str(value)
+    numeric = [
+        place > 0 and all(NUMBER.fullmatch(row[place]) for row in rows)
+        for place in range(table.shape[1])
+    ]
+    return {"columns": [str(name) for name in table.columns], "rows": rows, "numeric": numeric}

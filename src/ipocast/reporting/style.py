@@ -5,6 +5,7 @@ from typing import Any
 import matplotlib
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 INK, GREY, PALE = "#1f2933", "#7b8794", "#d9dee4"
 BLUE, ORANGE, GREEN, RED = "#2563a8", "#d9730d", "#2f855a", "#c53030"
@@ -16,7 +17,7 @@ matplotlib.style.use(
         "axes.edgecolor": GREY,
         "axes.axisbelow": True,
         "axes.grid": True,
-        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.titlelocation": "left",

@@ -1,0 +1,82 @@
+# The pipeline. docs/pipeline.md describes each stage.
+stages:
+  # Installed code and the market folder lie outside the workspace, so stages depend on hashes.
+  fingerprint:
+    cmd: ipocast stage fingerprint
+    always_changed: true
+    outs: [data/fingerprints]
+
+  ingest:
+    cmd: ipocast stage ingest
+    deps: [data/fingerprints/market]
+    outs: [data/raw]
+
+  prepare:
+    foreach: ${tasks}
+    do:
+      cmd: ipocast stage prepare ${item}
+      deps:
+        - data/fingerprints/${item}
+        - data/raw/inputs/${item}
+      params:
+        - ${item}
+      outs:
+        - data/processed/${item}
+
+  # Tuning is given the development rows alone, so no choice can depend on the holdout.
+  tune:
+    foreach: ${tasks}
+    do:
+      cmd: ipocast stage tune ${item}
+      deps:
+        - data/fingerprints/${item}
+        - data/processed/${item}/development.parquet
+      params:
+        - ${item}
+      outs:
+        - models/${item}/tuning
+
+  evaluate:
+    foreach: ${tasks}
+    do:
+      cmd: ipocast stage evaluate ${item}
+      deps:
+        - data/fingerprints/${item}
+        - data/processed/${item}
+        - models/${item}/tuning
+      params:
+        - ${item}
+      outs:
+        - models/${item}/final
+        - reports/${item}/holdout.csv
+        - reports/${item}/out_of_fold.csv
+        - reports/${item}/scores.json
+        - reports/${item}/findings.json
+      metrics:
+        - reports/${item}/metrics.json
+      plots:
+        - reports/${item}/figures
+
+  explain:
+    foreach: ${tasks}
+    do:
+      cmd: ipocast stage explain ${item}
+      deps:
+        - data/fingerprints/${item}
+        - models/${item}/final
+        - reports/${item}/scores.json
+        - reports/${item}/findings.json
+      outs:
+        - models/${item}/card.md
+        - reports/${item}/shap
+
+  report:
+    cmd: ipocast stage report
+    deps: [data/fingerprints/report, models]
+    params: [tasks]
+    outs: [reports/index.html]
+
+  publish:
+    cmd: ipocast stage publish
+    always_changed: true
+    deps: [reports/index.html]

@@ -1,0 +1,49 @@
+"""`predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ipocast.cli import options
+from ipocast.core.console import say
+
+app = typer.Typer()
+
+
+@app.command()
+def predict(
+    task: options.TaskName,
+    market: options.MarketFolder = None,
+    since: options.Since = None,
+    risk: options.Risk = None,
+    deals: options.Deals = None,
+    bars: options.Bars = None,
+    offer_price: options.OfferPrice = None,
+    listing_date: options.ListingDate = None,
+    price_scale: options.PriceScale = None,
+    alias: options.Alias = None,
+    version: options.Version = None,
+    out: Annotated[Path | None, typer.Option(help="Write the CSV here.")] = None,
+) -> None:
+    """Forecast what is still open in a market, or the listings in a file."""
+    from ipocast.cli.subjects import Subject
+    from ipocast.core.workspace import Workspace
+    from ipocast.market.export import write_csv
+    from ipocast.serving.choosing import choose
+
+    workspace = Workspace.find()
+    asked = Subject(
+        market, workspace.market, since, deals, bars, offer_price, listing_date, price_scale
+    )
+    predictor = choose(workspace, task, market, alias, version)
+    chosen = predictor.options({} if risk is None else {"risk": risk})
+    examples = asked.examples(predictor)
+    table = predictor.forecast(examples, chosen)
+    if table.empty:
+        say(
+            "Nothing to forecast."
+            + " Nothing is open; --since DATE replays the past." * (not since)
+        )
+    write_csv(table.round(6), out or sys.stdout)

@@ -1,0 +1,39 @@
+"""The first stage: hashes of what DVC cannot watch. It runs every time, so it imports little."""
+
+from ipocast.core.catalog import PACKAGE, TASKS
+from ipocast.core.errors import InputError
+from ipocast.core.files import digest, digest_files
+from ipocast.core.workspace import Workspace
+
+READING = ("core", "market", "pipeline/ingest.py")
+LEARNING = (
+    "evaluation",
+    "training",
+    "reporting",
+    "serving/bundle.py",
+    *(f"pipeline/{stage}.py" for stage in ("prepare", "tune", "evaluate", "explain")),
+)
+# What a market folder may hold besides its tables is none of our business.
+TABLES = "ipos bars offerings upcoming filings chart tracks m2 vix index market set_aside"
+
+
+def fingerprint(workspace: Workspace) -> None:
+    source, data = workspace.source, None
+    if source:
+        if not source.is_dir():
+            raise InputError(f"params.yaml: market: {source}: no such market folder")
+        paths = sorted(
+            p for p in source.iterdir() if p.name.lower().split(".")[0] in TABLES.split()
+        )
+        data = source.resolve().name, [p.name for p in paths], digest_files(*paths)
+    reading, learning = _code(*READING), _code(*LEARNING)
+    prints = {task: digest(reading, learning, _code(task)) for task in TASKS}
+    prints["market"] = digest(data, reading, _code(*(f"{task}/task.py" for task in TASKS)))
+    prints["report"] = _code("reporting", "pipeline/report.py")
+    for name, value in prints.items():
+        workspace.fingerprint(name).parent.mkdir(parents=True, exist_ok=True)
+        workspace.fingerprint(name).write_text(value)
+
+
+def _code(*parts: str) -> str:
+    return digest_files(*(PACKAGE / part for part in parts))

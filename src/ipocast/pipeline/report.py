@@ -1,0 +1,14 @@
+"""`reports/index.html`."""
+
+from ipocast.core.files import read_json, replacing
+from ipocast.core.workspace import Workspace
+from ipocast.reporting.page import chapter, report_page
+
+
+def report(workspace: Workspace) -> None:
+    abouts = {t: read_json(workspace.processed(t) / "about.json") for t in workspace.params.tasks}
+    skipped = {task: about["skipped"] for task, about in abouts.items() if "skipped" in about}
+    chapters = [chapter(workspace.reports(task)) for task in abouts if task not in skipped]
+    market = next(iter(abouts.values()))["market"]
+    with replacing(workspace.reports() / "index.html") as draft:
+        draft.write_text(report_page(market, chapters, skipped), "utf-8")

@@ -1,0 +1,43 @@
+"""Running a stage by name. Each is imported only when it has work to do."""
+
+from importlib import import_module
+
+from ipocast.core.catalog import check_task
+from ipocast.core.errors import InputError
+from ipocast.core.files import read_json, write_json
+from ipocast.core.workspace import Workspace
+
+STAGES = ("fingerprint", "ingest", "report", "publish")
+TASK_STAGES = ("prepare", "tune", "evaluate", "explain")
+
+
+def run(workspace: Workspace, stage: str, task: str | None) -> None:
+    if stage not in (TASK_STAGES if task else STAGES):
+        raise InputError(
+            f"the stages are {', '.join(STAGES)}; and for a task, {', '.join(TASK_STAGES)}"
+        )
+    if task and stage != "prepare" and (needs := skipped(workspace, check_task(task))):
+        _leave_empty(workspace, stage, task, needs)
+    else:
+        getattr(import_module(f"ipocast.pipeline.{stage}"), stage)(workspace, *filter(None, [task]))
+
+
+def skipped(workspace: Workspace, task: str) -> str | None:
+    """What the market lacks for this task, if anything."""
+    needs: str | None = read_json(workspace.processed(task) / "about.json").get("skipped")
+    return needs
+
+
+def _leave_empty(workspace: Workspace, stage: str, task: str, needs: str) -> None:
+    """DVC wants every output to exist, even a skipped task's."""
+    models, reports = workspace.models(task), workspace.reports(task)
+    folders = {"tune": [models / "tuning"], "evaluate": [models / "final", reports / "figures"]}
+    for folder in folders.get(stage, [reports / "shap"]):
+        folder.mkdir(parents=True, exist_ok=True)
+    if stage == "evaluate":
+        for name in ("scores", "findings", "metrics"):
+            write_json(reports / f"{name}.json", {})
+        for name in ("holdout", "out_of_fold"):
+            (reports / f"{name}.csv").write_text("model,selected\n")
+    if stage == "explain":
+        (models / "card.md").write_text(f"Skipped, as it needs {needs}.\n", "utf-8")

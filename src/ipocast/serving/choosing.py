@@ -1,0 +1,61 @@
+"""Which registered version a command means."""
+
+from pathlib import Path
+
+from ipocast.core.catalog import check_task
+from ipocast.core.console import say
+from ipocast.core.errors import InputError
+from ipocast.core.workspace import DEMO, Workspace
+from ipocast.market.config import read_config
+from ipocast.serving.bundle import Bundle
+from ipocast.serving.predictor import Predictor
+from ipocast.tracking.registry import CHALLENGER, CHAMPION, Registry, registries
+from ipocast.tracking.store import Store
+
+
+def registry_for(workspace: Workspace, task: str, market: Path | None = None) -> Registry:
+    """The task's model for the given market if there is one, else for the workspace's."""
+    check_task(task)
+    known = registries(Store(workspace))
+    own = workspace.source if workspace.source and workspace.source.is_dir() else workspace.raw
+    names = [read_config(folder).name for folder in (market, own) if folder and folder.is_dir()]
+    for name in names:
+        if (name, task) in known:
+            return known[name, task]
+    raise InputError(
+        f"no {task} model is registered for {names[0] if names else DEMO}: `dvc repro` trains "
+        "one, or says what the market lacks"
+    )
+
+
+def version_for(registry: Registry, alias: str | None = None, number: int | None = None) -> int:
+    """The version asked for; or the champion; or, while there is none, the challenger."""
+    if alias and number is not None:
+        raise InputError("give --alias or --version, not both")
+    if number is not None:
+        return number
+    aliases = registry.aliases
+    if not alias and CHAMPION not in aliases and CHALLENGER in aliases:
+        say(f"{registry.name} has no champion yet, so the challenger is used.")
+        alias = CHALLENGER
+    if (alias := alias or CHAMPION) not in aliases:
+        raise InputError(f"{registry.name} has no alias {alias}; `ipocast models` lists them")
+    return aliases[alias]
+
+
+def predictor_for(registry: Registry, number: int) -> Predictor:
+    return Predictor(Bundle(registry.folder(number) / "artifacts" / "bundle"), number)
+
+
+def choose(
+    workspace: Workspace,
+    task: str,
+    market: Path | None = None,
+    alias: str | None = None,
+    number: int | None = None,
+) -> Predictor:
+    """The model that a command should use, which is named on standard error."""
+    registry = registry_for(workspace, task, market)
+    predictor = predictor_for(registry, version_for(registry, alias, number))
+    say(f"Model: {predictor.title}")
+    return predictor

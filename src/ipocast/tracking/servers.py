@@ -1,0 +1,38 @@
+"""MLflow's own servers, started light and on loopback."""
+
+import os
+import socket
+import sys
+from typing import NoReturn
+
+from ipocast.core.console import say
+from ipocast.core.errors import InputError
+from ipocast.tracking.store import Store
+
+HOST = "127.0.0.1"
+
+
+def run_ui(store: Store, port: int) -> NoReturn:
+    _check_free(port)
+    experiments = store.client.search_experiments(
+        filter_string="name != 'Default'", order_by=["name"]
+    )
+    for experiment in experiments:
+        page = f"experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
+        say(f"{experiment.name}: http://{HOST}:{port}/#/{page}")
+    _become(store, port, "server", "--backend-store-uri", store.uri, "--no-serve-artifacts")
+
+
+def _check_free(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise InputError(f"port {port} is taken: choose another with --port") from error
+
+
+def _become(store: Store, port: int, *command: str) -> NoReturn:
+    light = {"MLFLOW_TRACKING_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    place = ["--host", HOST, "--port", str(port), "--workers", "1"]
+    os.execve(
+        sys.executable, [sys.executable, "-m", "mlflow", *command, *place], os.environ | light
+    )
