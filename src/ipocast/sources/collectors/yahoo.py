@@ -8,6 +8,7 @@ import pandas as pd
 import yfinance
 from curl_cffi import CurlError
 from curl_cffi.requests import Response, Session
+from yfinance.data import YfData
 from yfinance.exceptions import YFException, YFRateLimitError, YFTickerMissingError
 
 from ipocast.core.errors import InputError
@@ -73,6 +74,7 @@ class Yahoo:
 
     def _download(self, name: str, start: pd.Timestamp) -> pd.DataFrame:
         self._session.status = 200
+        YfData.cache_get.cache_clear()  # or a retry would be handed the same bad reply
         try:
             # With no end, since a split of this morning is already in the prices.
             frame = yfinance.Ticker(name, session=self._session).history(
