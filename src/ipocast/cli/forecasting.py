@@ -26,12 +26,16 @@ def predict(
     alias: options.Alias = None,
     version: options.Version = None,
     out: Annotated[Path | None, typer.Option(help="Write the CSV here.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Peak: draw the forecasts, as PNG, SVG or PDF.")
+    ] = None,
 ) -> None:
     """Forecast what is still open in a market, or the listings in a file."""
     from ipocast.cli.subjects import Subject
     from ipocast.core.workspace import Workspace
     from ipocast.market.export import write_csv
     from ipocast.serving.choosing import choose
+    from ipocast.serving.ledger import Ledger
 
     workspace = Workspace.find()
     asked = Subject(
@@ -40,10 +44,14 @@ def predict(
     predictor = choose(workspace, task, market, alias, version)
     chosen = predictor.options({} if risk is None else {"risk": risk})
     examples = asked.examples(predictor)
-    table = predictor.forecast(examples, chosen)
+    table = predictor.forecast(examples, chosen, Ledger(workspace.ledger))
     if table.empty:
         say(
             "Nothing to forecast."
             + " Nothing is open; --since DATE replays the past." * (not since)
         )
+    elif plot:
+        from ipocast.cli.plotting import draw
+
+        draw(predictor, examples, table, plot)
     write_csv(table.round(6), out or sys.stdout)

@@ -6,7 +6,16 @@ import warnings
 
 import typer
 
-from ipocast.cli import check, explaining, fetch, forecasting, importing, registry, workspace
+from ipocast.cli import (
+    check,
+    explaining,
+    fetch,
+    forecasting,
+    importing,
+    operating,
+    registry,
+    workspace,
+)
 from ipocast.core.console import say
 from ipocast.core.errors import InputError, RefusedError
 
@@ -16,7 +25,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (workspace, forecasting, explaining, registry, check, fetch, importing):
+for module in (workspace, forecasting, explaining, registry, operating, check, fetch, importing):
     app.add_typer(module.app)
 
 

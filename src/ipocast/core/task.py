@@ -16,11 +16,13 @@ from ipocast.core.params import TaskParams, validate
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from ipocast.market.config import MarketConfig
     from ipocast.market.market import Market
     from ipocast.reporting.findings import Findings
     from ipocast.training.explaining import Attribution, Attributions
+    from ipocast.training.forecaster import Forecaster
     from ipocast.training.results import Results
 
 P = TypeVar("P", bound=TaskParams)
@@ -31,8 +33,12 @@ class Field:
     """A column of the raw rows that the registered model takes. Dates are ISO strings."""
 
     name: str
-    kind: Literal["double", "string"]
+    # None for whichever the market's own column is.
+    kind: Literal["double", "string"] | None
     required: bool = False
+
+    def kind_in(self, rows: Frame) -> str:
+        return self.kind or ("double" if rows[self.name].dtype.kind == "f" else "string")
 
 
 class Task(ABC, Generic[P]):
@@ -60,7 +66,7 @@ class Task(ABC, Generic[P]):
     # What a user may set when forecasting, with the defaults.
     options: ClassVar[Mapping[str, float]] = {}
     # What a reader of the scores must know.
-    limits: ClassVar[Sequence[str]] = ()
+    limits: Sequence[str] = ()
 
     def __init__(self, params: P) -> None:
         self.params = params
@@ -133,6 +139,14 @@ class Task(ABC, Generic[P]):
 
     def remarks(self, examples: Frame) -> pd.Series | None:
         """What a user should be told beside each forecast, or ""."""
+        return None
+
+    def advice(self, forecaster: Forecaster, model: str, options: Mapping[str, float]) -> str:
+        """What a user should be told beside every forecast of this model under these options."""
+        return ""
+
+    def picture(self, examples: Frame, forecasts: Frame) -> Figure | None:
+        """A figure of a few forecasts, for `predict --plot`."""
         return None
 
     def groups(self, truth: Frame) -> dict[str, pd.Series]:

@@ -75,6 +75,10 @@ class Workspace:
     def raw(self) -> Path:
         return self.root / "data" / "raw"
 
+    @property
+    def ledger(self) -> Path:
+        return self.home / "forecasts.db"
+
     def fingerprint(self, name: str) -> Path:
         return self.root / "data" / "fingerprints" / name
 

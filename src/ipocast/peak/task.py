@@ -21,6 +21,8 @@ from ipocast.peak.params import PeakParams
 from ipocast.peak.regimes import regime_of
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from ipocast.reporting.findings import Findings
     from ipocast.training.results import Results
 
@@ -95,6 +97,11 @@ class Peak(Task[PeakParams]):
         inputs["volatility"].append("volatility")
         inputs["days left in the month"].append("window_days")
         return inputs
+
+    def picture(self, examples: Frame, forecasts: Frame) -> Figure:
+        from ipocast.peak.fan import fans
+
+        return fans(examples, forecasts)
 
     def findings(self, results: Results) -> Findings:
         from ipocast.peak.findings import findings

@@ -59,7 +59,7 @@ def evaluate(workspace: Workspace, name: str) -> None:
     scored = {model: out_of_fold[model] for model in plan.shown if model in cv}
     write_csv(_forecasts(results, scored), reports / "out_of_fold.csv")
     market = read_market(workspace.raw, task.tables)
-    save_bundle(workspace.models(name) / "final", results, market)
+    save_bundle(workspace.models(name) / "final", results, market, code)
 
 
 def _frames(folder: Path) -> dict[str, Frame]:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from ipocast.core.files import write_json
 from ipocast.core.model import Frame
 from ipocast.reporting.leaderboard import cell
+from ipocast.reporting.style import save_figure
 
 NUMBER = re.compile(r"[-+<\d.,%\[\] ]*")
 
@@ -38,9 +39,7 @@ class Findings:
         folder.mkdir(parents=True, exist_ok=True)
         for section in self.sections:
             if section.figure:
-                if simulated:
-                    section.figure.supxlabel("Simulated data", x=0.99, ha="right", fontsize=8)
-                section.figure.savefig(folder / f"{section.name}.png", dpi=130)
+                save_figure(section.figure, folder / f"{section.name}.png", simulated)
         sections = [
             {
                 "name": section.name,

@@ -1,6 +1,7 @@
 """One look for every figure."""
 
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import matplotlib
 import matplotlib.style
@@ -36,3 +37,9 @@ def canvas(rows: int = 1, columns: int = 1, height: float = 3.6, **grid: Any) ->
     """A figure as wide as the report's column, and its axes."""
     figure = Figure(figsize=(8.4, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **grid)
+
+
+def save_figure(figure: Figure, target: Path | IO[bytes], simulated: bool) -> None:
+    if simulated:
+        figure.supxlabel("Simulated data", x=0.99, ha="right", fontsize=8)
+    figure.savefig(target, dpi=130)

@@ -21,10 +21,11 @@ if TYPE_CHECKING:
     from ipocast.training.results import Results
 
 
-def save_bundle(folder: Path, results: Results, market: Market) -> None:
+def save_bundle(folder: Path, results: Results, market: Market, code: str) -> None:
     task, truth = results.judge.task, results.judge.truth
     manifest = {
         "format": FORMAT,
+        "code": code,
         "task": task.name,
         "params": task.params.model_dump(mode="json"),
         "market": results.market.model_dump(mode="json"),
@@ -44,7 +45,7 @@ def save_bundle(folder: Path, results: Results, market: Market) -> None:
 def request_rows(task: Task[Any], market: Market, examples: Frame) -> Frame:
     """The examples' raw rows, typed as the registered model's signature has them."""
     rows = task.rows(market, examples)
-    kinds = {field.name: field.kind for field in task.fields(market.config) if field.name in rows}
+    kinds = {f.name: f.kind_in(rows) for f in task.fields(market.config) if f.name in rows}
     typed = rows[list(kinds)].reset_index(drop=True)
     return typed.astype(
         {name: float if kind == "double" else "str" for name, kind in kinds.items()}
@@ -95,7 +96,7 @@ class Bundle:
             pd.read_parquet(self.folder / "examples.parquet", columns=names)
         )
 
-    @property
+    @cached_property
     def request(self) -> Frame:
         """Raw rows that the model can forecast."""
         return pd.read_parquet(self.folder / "request.parquet")

@@ -5,7 +5,7 @@ from pathlib import Path
 from ipocast.core.catalog import check_task
 from ipocast.core.console import say
 from ipocast.core.errors import InputError
-from ipocast.core.workspace import DEMO, Workspace
+from ipocast.core.workspace import Workspace
 from ipocast.market.config import read_config
 from ipocast.serving.bundle import Bundle
 from ipocast.serving.predictor import Predictor
@@ -13,19 +13,24 @@ from ipocast.tracking.registry import CHALLENGER, CHAMPION, Registry, registries
 from ipocast.tracking.store import Store
 
 
-def registry_for(workspace: Workspace, task: str, market: Path | None = None) -> Registry:
-    """The task's model for the given market if there is one, else for the workspace's."""
-    check_task(task)
+def registered(workspace: Workspace, market: Path | None = None) -> dict[str, Registry]:
+    """By task, the models of the given market if it has any, else those of the workspace's."""
     known = registries(Store(workspace))
-    own = workspace.source if workspace.source and workspace.source.is_dir() else workspace.raw
-    names = [read_config(folder).name for folder in (market, own) if folder and folder.is_dir()]
-    for name in names:
-        if (name, task) in known:
-            return known[name, task]
-    raise InputError(
-        f"no {task} model is registered for {names[0] if names else DEMO}: `dvc repro` trains "
-        "one, or says what the market lacks"
-    )
+    for folder in (market, workspace.source, workspace.raw):
+        if folder and folder.is_dir():
+            name = read_config(folder).name
+            if found := {task: known[own, task] for own, task in known if own == name}:
+                return found
+            if folder == workspace.source:
+                break
+    raise InputError("no model is registered for this workspace's market: run `dvc repro`")
+
+
+def registry_for(workspace: Workspace, task: str, market: Path | None = None) -> Registry:
+    check_task(task)
+    if registry := registered(workspace, market).get(task):
+        return registry
+    raise InputError(f"no {task} model is registered: `dvc repro` trains one, or says why not")
 
 
 def version_for(registry: Registry, alias: str | None = None, number: int | None = None) -> int:

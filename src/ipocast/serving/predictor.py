@@ -14,6 +14,7 @@ from ipocast.market.market import Market
 from ipocast.market.reader import read_market
 from ipocast.market.rows import report_set_aside
 from ipocast.serving.bundle import Bundle
+from ipocast.serving.ledger import Ledger
 
 SCREEN = {"min_offer_price", "min_offer_value", "exclude"}
 SHOWN = 10
@@ -25,10 +26,13 @@ class Predictor:
     version: int
 
     @property
+    def name(self) -> str:
+        return f"{self.bundle.config.name}-{self.bundle.task.name}"
+
+    @property
     def title(self) -> str:
-        config, selected = self.bundle.config, self.bundle.forecaster.plan.selected
-        name = titled(f"{config.name}-{self.bundle.task.name}", config.simulated)
-        return f"{name}, version {self.version}, {selected}"
+        name = titled(self.name, self.bundle.config.simulated)
+        return f"{name}, version {self.version}, {self.bundle.forecaster.plan.selected}"
 
     @property
     def uses_context(self) -> bool:
@@ -103,30 +107,42 @@ class Predictor:
         task.check(options := {**task.options, **given})
         return options
 
-    def forecast(self, examples: Frame, options: Mapping[str, float]) -> Frame:
-        """The public table. With no examples it has its columns and no rows."""
-        task, options = self.bundle.task, self.options(options)
+    def forecast(
+        self, examples: Frame, options: Mapping[str, float], ledger: Ledger | None = None
+    ) -> Frame:
+        """The public table. Forecasts of what is still open also go to the ledger, if given."""
+        task, forecaster, options = self.bundle.task, self.bundle.forecaster, self.options(options)
         if examples.empty:
             return self.forecast(self.bundle.examples.tail(1), options).head(0)
-        forecaster = self.bundle.forecaster
-        made = task.forecast(forecaster.served(examples), blind(examples), options)
-        models = forecaster.chosen(examples)
-        return pd.concat([examples[list(task.keys)], made], axis=1).assign(
-            as_of=examples["as_of"],
-            model_version=self.version,
-            in_sample=self.in_sample(examples),
-            model=models,
-            note=self._notes(examples, models),
+        examples = blind(examples)
+        beliefs, models = forecaster.served(examples), forecaster.chosen(examples)
+        about = {
+            "as_of": examples["as_of"],
+            "model_version": self.version,
+            "in_sample": self.in_sample(examples),
+            "model": models,
+            "note": self._notes(examples, models, options),
+        }
+        parts = (
+            examples[list(task.keys)],
+            task.forecast(beliefs, examples, options),
+            pd.DataFrame(about),
         )
+        table = pd.concat(parts, axis=1)
+        if ledger and (live := examples["open"] & ~table["in_sample"]).any():
+            ledger.append(self.name, self.version, table[live], beliefs[live], examples[live])
+        return table
 
-    def _notes(self, examples: Frame, models: pd.Series) -> list[str]:
+    def _notes(self, examples: Frame, models: pd.Series, options: Mapping[str, float]) -> list[str]:
         """Whatever a reader must know before trusting each forecast."""
-        excluded, remarks = examples["excluded"], self.bundle.task.remarks(examples)
-        alone = models != self.bundle.forecaster.plan.selected
+        task, forecaster = self.bundle.task, self.bundle.forecaster
+        excluded, remarks = examples["excluded"], task.remarks(examples)
+        alone = models != forecaster.plan.selected
         notes = [
             ["simulated" * self.bundle.config.simulated] * len(examples),
             excluded.mask(excluded != "", "outside the model's screen: " + excluded),
             alone.map({True: "no fresh market context, so none was used", False: ""}),
             *([] if remarks is None else [remarks]),
+            models.map({m: task.advice(forecaster, m, options) for m in models.unique()}),
         ]
         return ["; ".join(filter(None, parts)) for parts in zip(*notes, strict=True)]

@@ -1,5 +1,6 @@
 """The registered model, as MLflow loads and serves it."""
 
+import os
 import re
 import shutil
 from functools import lru_cache
@@ -19,8 +20,11 @@ from ipocast.core.files import read_json
 from ipocast.core.model import Frame
 from ipocast.market.market import Market
 from ipocast.serving.bundle import Bundle
+from ipocast.serving.ledger import Ledger
 from ipocast.serving.predictor import Predictor
 
+# Names the forecast log. `ipocast serve` sets it.
+LEDGER_VARIABLE = "IPOCAST_FORECAST_LOG"
 # Libraries that only the pipeline uses.
 TRAINING_ONLY = {"dvc", "lightning", "optuna", "shap", "imbalanced-learn"}
 KINDS = {"f": DataType.double, "i": DataType.long, "b": DataType.boolean}
@@ -32,18 +36,22 @@ class IpoModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
         folder = Path(context.artifacts["bundle"])
         self.predictor = Predictor(Bundle(folder), read_json(folder / "version.json"))
+        path = os.environ.get(LEDGER_VARIABLE)
+        self.ledger = Ledger(Path(path)) if path else None
 
     def predict(
         self, context: PythonModelContext, model_input: Frame, params: dict[str, Any] | None = None
     ) -> Frame:
         try:
-            return answer(self.predictor, model_input, params or {})
+            return answer(self.predictor, model_input, params or {}, self.ledger)
         except InputError as error:
             # Only this kind of error reaches an HTTP client with its text, as a 400.
             raise mlflow.MlflowException.invalid_parameter_value(str(error)) from error
 
 
-def answer(predictor: Predictor, rows: Frame, params: dict[str, Any]) -> Frame:
+def answer(
+    predictor: Predictor, rows: Frame, params: dict[str, Any], ledger: Ledger | None = None
+) -> Frame:
     """The forecast table, with dates as ISO text, as JSON carries them."""
     options = {name: value for name, value in params.items() if name != "market"}
     context = None
@@ -51,7 +59,7 @@ def answer(predictor: Predictor, rows: Frame, params: dict[str, Any]) -> Frame:
         predictor.check_market(folder := Path(params["market"]))
         changed = max(path.stat().st_mtime_ns for path in (folder, *folder.iterdir()))
         context = _context(predictor, folder.resolve(), changed)
-    table = predictor.forecast(predictor.in_rows(rows, "the request", context), options)
+    table = predictor.forecast(predictor.in_rows(rows, "the request", context), options, ledger)
     return table.astype(dict.fromkeys(table.select_dtypes("datetime").columns, "str"))
 
 
@@ -63,7 +71,9 @@ def _context(predictor: Predictor, folder: Path, changed: int) -> Market:
 
 def signature(bundle: Bundle) -> ModelSignature:
     task, table = bundle.task, answer(Predictor(bundle, 0), bundle.request, {})
-    inputs = [ColSpec(f.kind, f.name, f.required) for f in task.fields(bundle.config)]
+    inputs = [
+        ColSpec(f.kind_in(bundle.request), f.name, f.required) for f in task.fields(bundle.config)
+    ]
     outputs = [
         ColSpec(KINDS.get(kind.kind, DataType.string), n) for n, kind in table.dtypes.items()
     ]

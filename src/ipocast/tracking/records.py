@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from ipocast.core.files import digest, read_json
 from ipocast.core.params import Strict
 
@@ -18,8 +20,8 @@ class Origin(Strict):
     # Hashes of the development rows and of the source code.
     data: str
     code: str
-    params: dict[str, Any]
-    entries: dict[str, dict[str, Any]]
+    params: dict[str, Any] = Field(default_factory=dict)
+    entries: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
     @property
     def name(self) -> str:

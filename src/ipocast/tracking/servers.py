@@ -3,10 +3,13 @@
 import os
 import socket
 import sys
+from collections.abc import Mapping
+from pathlib import Path
 from typing import NoReturn
 
 from ipocast.core.console import say
 from ipocast.core.errors import InputError
+from ipocast.tracking.registry import Registry
 from ipocast.tracking.store import Store
 
 HOST = "127.0.0.1"
@@ -23,6 +26,14 @@ def run_ui(store: Store, port: int) -> NoReturn:
     _become(store, port, "server", "--backend-store-uri", store.uri, "--no-serve-artifacts")
 
 
+def run_model(registry: Registry, number: int, port: int, variables: Mapping[str, str]) -> NoReturn:
+    _check_free(port)
+    say(f"POST raw rows to http://{HOST}:{port}/invocations")
+    os.environ.update(variables)
+    uri = f"models:/{registry.name}/{number}"
+    _become(registry.store, port, "models", "serve", "--model-uri", uri, "--env-manager", "local")
+
+
 def _check_free(port: int) -> None:
     try:
         socket.create_server((HOST, port)).close()
@@ -32,6 +43,8 @@ def _check_free(port: int) -> None:
 
 def _become(store: Store, port: int, *command: str) -> NoReturn:
     light = {"MLFLOW_TRACKING_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    # MLflow starts its workers by name, and they must be this environment's.
+    light["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     place = ["--host", HOST, "--port", str(port), "--workers", "1"]
     os.execve(
         sys.executable, [sys.executable, "-m", "mlflow", *command, *place], os.environ | light

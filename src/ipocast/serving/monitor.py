@@ -1,0 +1,141 @@
+"""Is a model's live record keeping the promise of its holdout?"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ipocast.core.files import digest
+from ipocast.core.metric import arrays
+from ipocast.core.model import Frame
+from ipocast.core.workspace import Workspace
+from ipocast.evaluation.drift import drift
+from ipocast.evaluation.uncertainty import Sample
+from ipocast.serving.bundle import Bundle
+from ipocast.serving.choosing import predictor_for, version_for
+from ipocast.serving.ledger import Ledger
+from ipocast.serving.predictor import Predictor
+from ipocast.serving.record import Record, live_record
+from ipocast.tracking import records
+from ipocast.tracking.promotion import History
+from ipocast.tracking.registry import Registry
+from ipocast.tracking.runs import Experiment
+
+LEAST_OUTCOMES = 20
+# Two one-sided tests share a 5% chance of a false alarm.
+LEVEL = 0.025
+RESAMPLES = 2000
+Verdict = Literal["holding", "decayed", "too few to tell"]
+
+
+@dataclass(frozen=True)
+class Health:
+    predictor: Predictor
+    verdict: Verdict
+    reason: str
+    record: Record
+    # By metric: live, the baseline's on the same examples, and the holdout's.
+    scores: Frame
+    drift: Frame
+    p_values: dict[str, float] = field(default_factory=dict)
+
+
+def examine(
+    workspace: Workspace, registry: Registry, market: Path, number: int | None = None
+) -> Health:
+    """One version's record or, by default, that of the current one and all champions before it."""
+    current = version_for(registry, None, number)
+    past = [] if number else [move.after for move in reversed(History(registry).moves())]
+    existing = {int(version.version) for version in registry.versions()}
+    line = dict.fromkeys([current, *(n for n in past if n in existing)])
+    predictors = {n: predictor_for(registry, n) for n in line if n is not None}
+    predictor, logged = predictors[current], Ledger(workspace.ledger).read(registry.name)
+    bundle = predictor.bundle
+    record = live_record(logged, predictors, predictor.open(market))
+    inputs = logged.examples[logged.entries["version"].isin(list(line))]
+    moved = pd.DataFrame(columns=["input", "distance", "drifted"])
+    if len(inputs):
+        moved = drift(bundle.truth, inputs.drop_duplicates(list(bundle.task.keys), keep="last"))
+    p_values = decay_tests(bundle, record) if len(record.terms) >= LEAST_OUTCOMES else {}
+    verdict, reason = _verdict(bundle, record, p_values)
+    return Health(predictor, verdict, reason, record, _scores(bundle, record), moved, p_values)
+
+
+def decay_tests(bundle: Bundle, record: Record) -> dict[str, float]:
+    """One-sided bootstrap p-values for the live selection score being worse than each yardstick."""
+    task, metric = bundle.task, bundle.task.metrics[0]
+    promised = task.terms(bundle.holdout(bundle.forecaster.plan.selected), bundle.truth)
+    then = Sample(bundle.truth.loc[promised.index, "dated"], task.unit, RESAMPLES, seed=0)
+    now = Sample(record.dates, task.unit, RESAMPLES, seed=1)
+    live = now.bootstrap(metric, arrays(record.terms))
+    yardsticks = {
+        "holdout": then.bootstrap(metric, arrays(promised)),
+        "baseline": now.bootstrap(metric, arrays(record.baseline)),
+    }
+    sign = 1 if metric.better == "higher" else -1
+    return {
+        name: float((1 + np.sum(~(sign * (live - other) < 0))) / (1 + RESAMPLES))
+        for name, other in yardsticks.items()
+    }
+
+
+def _verdict(bundle: Bundle, record: Record, p_values: dict[str, float]) -> tuple[Verdict, str]:
+    if not p_values:
+        return (
+            "too few to tell",
+            f"{len(record.terms)} outcomes are in, and {LEAST_OUTCOMES} are needed.",
+        )
+    names = {
+        "holdout": "its holdout",
+        "baseline": f"the {bundle.forecaster.plan.baseline} baseline",
+    }
+    failed = [names[name] for name, p_value in p_values.items() if p_value < LEVEL]
+    finding = (
+        f"is worse than {' and '.join(failed)}" if failed else "is not shown to have fallen behind"
+    )
+    tests = ", ".join(f"{p_value:.3f} against {names[name]}" for name, p_value in p_values.items())
+    return (
+        "decayed" if failed else "holding",
+        f"{bundle.task.metrics[0].label} {finding}. One-sided p-values: {tests}; "
+        f"under {LEVEL} is decay.",
+    )
+
+
+def _scores(bundle: Bundle, record: Record) -> Frame:
+    promise = bundle.manifest["holdout"][bundle.forecaster.plan.selected]
+    live, baseline = arrays(record.terms), arrays(record.baseline)
+    rows = [
+        (m.name, m.label, m.value(live), m.value(baseline), promise[m.name])
+        for m in bundle.task.metrics
+        if m.headline and len(record.terms)
+    ]
+    return pd.DataFrame(rows, columns=["name", "metric", "live", "baseline", "holdout"]).set_index(
+        "name"
+    )
+
+
+def log_health(registry: Registry, health: Health) -> None:
+    """Add a run for this state of the record. Monitoring the same state again adds nothing."""
+    bundle = health.predictor.bundle
+    metrics = {"outcomes": len(health.record.terms), "waiting": health.record.waiting}
+    metrics |= {"drifted_inputs": int(health.drift["drifted"].sum())}
+    metrics |= {f"p_worse_than_{name}": p for name, p in health.p_values.items()}
+    for column, prefix in (("live", "live_"), ("baseline", "live_baseline_")):
+        metrics |= health.scores[column].add_prefix(prefix).to_dict()
+    key, config = digest(health.predictor.title, metrics, health.drift.to_dict()), bundle.config
+    origin = records.Origin(
+        market=config.name,
+        simulated=config.simulated,
+        task=bundle.task.name,
+        data=key,
+        code=bundle.manifest["code"],
+    )
+    tags = {
+        "kind": "monitor",
+        "verdict": health.verdict,
+        "mlflow.note.content": f"{health.predictor.title}. {health.reason}",
+    }
+    run = records.Record(key, f"monitor: {health.verdict}", metrics=metrics, tags=tags)
+    Experiment(registry.store, origin).log(run)
