@@ -1,0 +1,23 @@
+# The quick preset. docs/pipeline.md explains every key.
+format: 1
+market: demo  # simulated; or the path of a market folder
+tasks: [peak]
+workers: null  # one for each core
+
+peak:
+  seed: 0
+  folds: {scheme: forward, count: 5}
+  search: {sampler: tpe, batch: 2, prune: true}
+  refit_weeks: 26
+  blend: true
+  models:
+    median: {}
+    week_one: {}
+    ridge: {trials: 4}
+    forest: {trials: 2, trees: 100}
+    moe: {trials: 1}
+  regimes:
+    - {name: steady growth, start: "2001-01-01", end: "2019-12-31"}
+    - {name: rapid growth, start: "2020-01-01", end: "2022-02-28"}
+    - {name: contraction, start: "2022-03-01", end: "2023-09-30", contraction: true}
+    - {name: renewed growth, start: "2023-10-01", end: "2025-06-30"}
