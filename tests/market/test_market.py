@@ -116,6 +116,9 @@ def test_check_points_out_likely_mistakes(tmp_path):
         "such as B, are not in ipos",
     ):
         assert note in output
+    (tmp_path / "market.yaml").write_text("exclude: {ticker: [shelu, typo]}")
+    output = CliRunner().invoke(app, [str(tmp_path)]).stdout
+    assert (output.count("exclude names"), output.count("ticker typo, which no")) == (1, 1)
 
 
 def test_check_accounts_for_every_listing(folder):

@@ -143,10 +143,17 @@ def test_a_series_rhythm_tells_days_from_months(read):
     assert read(text, "vix")["date"].dt.day.tolist() == [2, 3, 4]
 
 
-def test_other_scripts_and_the_encoding_setting(read):
+def test_other_code_pages_take_a_setting(read):
     text = f"{HEADER},company\nA,2023-03-04,5,"
-    assert read((text + "바다 기술 주식회사").encode("cp949"))["company"][0] == "바다 기술 주식회사"
-    assert read((text + "Łódź").encode("cp1250"), encoding="cp1250")["company"][0] == "Łódź"
+    for name, page in (
+        ("바다 기술 주식회사", "cp949"),
+        ("Łódź", "cp1250"),
+        ("Zoë Çâñîô", "cp1252"),
+    ):
+        assert read(text + name)["company"][0] == name
+        assert read((text + name).encode(page), encoding=page)["company"][0] == name
+    with pytest.raises(InputError, match="set encoding"):
+        read((text + "똠방각하").encode("cp949"))
 
 
 @pytest.mark.parametrize(
@@ -209,6 +216,14 @@ def test_limits_apply_before_unpacking(read, monkeypatch):
         read(far_cell.getvalue())
     monkeypatch.setattr(sheets, "MAX_BYTES", len(SPELLINGS["excel"]))
     for bomb in (gzip.compress(b"0" * 10**6), SPELLINGS["excel"]):
+        with pytest.raises(InputError, match="once unpacked"):
+            read(bomb)
+    monkeypatch.setattr(sheets, "MAX_BYTES", 10**5)
+    repeats = io.BytesIO()
+    with zipfile.ZipFile(repeats, "w") as book:
+        book.writestr("xl/sharedStrings.xml", "<si>" + "x" * 1000)
+        book.writestr("xl/worksheets/sheet1.xml", '<c t="s"><v>0</v></c>' * 200)
+    for bomb in (repeats.getvalue(), pd.DataFrame({"ticker": ["x" * 1000] * 200}).to_parquet()):
         with pytest.raises(InputError, match="once unpacked"):
             read(bomb)
     monkeypatch.setattr(sheets, "MAX_ROWS", 2)

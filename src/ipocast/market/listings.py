@@ -35,11 +35,12 @@ def screen(ipos: pd.DataFrame, config: MarketConfig) -> pd.Series:
     for column, values in config.exclude.items():
         if column in ipos:
             for value in values:
-                reasons.add(_equals(ipos[column], value), f"{column} {value} is excluded")
+                reasons.add(matches(ipos[column], value), f"{column} {value} is excluded")
     return reasons.first
 
 
-def _equals(column: pd.Series, value: str) -> pd.Series:
+def matches(column: pd.Series, value: str) -> pd.Series:
+    """Which cells hold a value that `exclude` names, in any letter case."""
     if pd.api.types.is_float_dtype(column):
         return column == pd.to_numeric(value, errors="coerce")
     return column.astype("str").str.lower() == value.strip().lower()

@@ -15,6 +15,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
@@ -28,8 +29,8 @@ MAX_CELLS = 100_000_000
 MAX_COLUMNS = 1_000
 HEADER_WITHIN = 100  # rows of titles and notes
 SEPARATORS = ",;\t|"
-# What spreadsheets save. Among all code pages, a lone € or no-break space is a guessing game.
-ENCODINGS = "ascii utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1252 cp1251 cp1256 cp932 cp949 gb18030"
+# Given more code pages, the detector takes some UTF-8 for Korean, and a lone € for Baltic.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +75,11 @@ def read_bytes(path: Path) -> bytes:
 def decode(content: bytes, source: object, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
-    candidates, mess = ([encoding], math.inf) if encoding else (ENCODINGS.split(), 0.2)
+    candidates, mess = ([encoding], math.inf) if encoding else (ENCODINGS, 0.75)
     match = from_bytes(content, cp_isolation=candidates, threshold=mess).best()
     if match is None:
         raise InputError(
-            f"{source}: not text in {encoding or 'any known encoding'}; "
+            f"{source}: not text in {encoding or 'Unicode or Windows-1252'}; "
             "save it as UTF-8, or set encoding in market.yaml"
         )
     return str(match)
@@ -106,9 +107,22 @@ def _parquet(path: Path, content: bytes) -> pd.DataFrame:
         _limit(path, about.num_rows * about.num_columns, MAX_CELLS, "cells")
         size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
         _limit(path, size, MAX_BYTES, "bytes once unpacked")
-        return numbered(file.read().to_pandas())
-    except (pa.ArrowException, OSError) as error:
+        _limit(path, _text_size(content, file.schema_arrow), MAX_BYTES, "bytes once unpacked")
+        table = file.read()
+        table.validate(full=True)
+        return numbered(table.to_pandas())
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: the Parquet file is damaged: {error}") from error
+
+
+def _text_size(content: bytes, schema: pa.Schema) -> int:
+    """Parquet stores a repeated text once, so its own sizes understate it."""
+    names = [c.name for c in schema if str(c.type).endswith(("string", "binary"))]
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=names)
+    chunks = (chunk for column in file.read(names).columns for chunk in column.chunks)
+    return sum(pc.binary_length(c.dictionary).take(c.indices).sum().as_py() or 0 for c in chunks)
 
 
 def numbered(frame: pd.DataFrame) -> pd.DataFrame:
@@ -129,7 +143,7 @@ def _excel(path: Path, content: bytes, headings: Collection[str]) -> pd.DataFram
             name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
             for name in book.sheet_names
         }
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{path}: not a readable Excel workbook: {error}") from error
     headers = {name: _header(rows, headings) for name, rows in sheets.items() if rows}
     if not headers:
@@ -147,10 +161,17 @@ def _excel(path: Path, content: bytes, headings: Collection[str]) -> pd.DataFram
 def _limit_workbook(path: Path, archive: zipfile.ZipFile) -> None:
     parts = archive.infolist()
     _limit(path, sum(part.file_size for part in parts), MAX_BYTES, "bytes once unpacked")
-    # A sheet is loaded as a full rectangle, so one far-off cell can take all the memory.
+    shared = b"".join(archive.read(part) for part in parts if "sharedStrings" in part.filename)
+    lengths = dict(enumerate(map(len, shared.split(b"<si>")[1:])))
     for part in parts:
         if "worksheets/" in part.filename:
             xml = archive.read(part)
+            # A repeated text is stored once, and loaded for each cell.
+            uses = re.findall(rb't="s"[^>]{0,99}><v>(\d{1,9})', xml)
+            _limit(
+                path, sum(lengths.get(int(n), 0) for n in uses), MAX_BYTES, "bytes once unpacked"
+            )
+            # A sheet is loaded as a full rectangle, so one far-off cell can take all the memory.
             letters = set(re.findall(rb' r="([A-Z]+)\d', xml))
             width = max((_column_number(name) for name in letters), default=0)
             height = max(map(int, re.findall(rb' r="[A-Z]+(\d{1,9})', xml)), default=0)

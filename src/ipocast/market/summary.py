@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ipocast.market.listings import matches
 from ipocast.market.market import Market
 from ipocast.market.months import first_months
 
@@ -56,6 +57,9 @@ def cautions(market: Market) -> list[str]:
     """What is allowed, but may not be what the folder's owner meant."""
     ipos = market.tables["ipos"]
     notes = [f"of ipos, only these columns are read: {', '.join(ipos.columns)}"]
+    for column, values in market.config.exclude.items():
+        unmatched = [value for value in values if not matches(ipos[column], value).any()]
+        notes += [f"exclude names {column} {value}, which no listing has" for value in unmatched]
     at_ten = ipos["ticker"][ipos["offer_price"] == 10]
     if "security_type" not in ipos and len(units := at_ten[at_ten.str.fullmatch(r".{4}U|.+[.-]U")]):
         notes.append(
