@@ -13,7 +13,7 @@ DAYS = sessions("XNYS", "2023-03-01", "2023-04-30").as_unit("ns")
 
 
 def listing(closes, days=30, **ipo):
-    """One listing at 10. `closes` maps a trading day to its price, and the rest are at the first."""
+    """One listing at 10. `closes` maps a trading day to its price, and 0 to all the rest."""
     price = np.array([closes.get(day, closes[0]) for day in range(1, days + 1)], dtype=float)
     bars = pd.DataFrame(dict.fromkeys(["open", "high", "low", "close"], price))
     bars = bars.assign(ticker="A", date=DAYS[:days], volume=100.0)

@@ -30,7 +30,7 @@ def test_the_bars_agree_with_the_papers_printed_dates(markets):
     market = read_market(markets / "us-104")
     months, examples = first_months(market), TASK.examples(market, None)
     path = markets.parent / "reference" / "peak-104-printed.csv"
-    printed = pd.read_csv(path).set_index("ticker").loc[examples["ticker"]]
+    printed = pd.read_csv(path, keep_default_na=False).set_index("ticker").loc[examples["ticker"]]
     agreeing = [
         (
             months.dates[np.arange(104), examples[f"actual_{point}_day"].astype(int) - 1]

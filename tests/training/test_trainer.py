@@ -69,12 +69,13 @@ def test_an_epoch_shows_each_member_each_of_its_rows_once():
 
 
 def test_validation_settles_on_the_median_best_epoch_and_reads_every_fold_there():
-    model = Line(epochs=30, patience=None, learning_rate=0.05, weight_decay=0)
-    # Each fold's slope passes its validation slope on the way to 5, at a different epoch.
-    parts = [(rows(40, 5).assign(x_b=0.0), rows(20, slope, seed=2)) for slope in (0.2, 0.5, 1.2)]
-    result = model.cross_validate(parts, 0)
-    assert result.settled["epochs"] == 10  # Adam moves the slope by the learning rate each step
-    refit = model.model_copy(update=result.settled)
-    expected = refit.predict(refit.fit(parts[0][0], 0), parts[0][1])
-    for fold in range(3):
-        np.testing.assert_allclose(result.beliefs[20 * fold :][:20], expected, atol=1e-4)
+    model, train = Line(epochs=14, patience=None, learning_rate=0.1), rows(40, 5)
+    # The slope passes each fold's own on its way to 5, at a different epoch.
+    valid = [rows(20, slope, seed=2) for slope in (0.3, 1.2, 2.5)]
+    refits = [model.model_copy(update={"epochs": epochs}) for epochs in range(1, 15)]
+    made = [refit.predict(refit.fit(train, 0), valid[0])["y"] for refit in refits]
+    best = [np.argmin([((y - fold["actual_y"]) ** 2).mean() for y in made]) for fold in valid]
+    assert best[0] < best[1] < best[2]
+    result = model.cross_validate([(train, fold) for fold in valid], 0)
+    assert result.settled == {"epochs": best[1] + 1}
+    np.testing.assert_allclose(result.beliefs["y"], np.tile(made[best[1]], 3), atol=1e-4)

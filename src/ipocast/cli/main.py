@@ -1,5 +1,6 @@
 """The `ipocast` command."""
 
+import io
 import os
 import sys
 import warnings
@@ -32,6 +33,8 @@ for module in (workspace, forecasting, explaining, registry, operating, check, f
 def main() -> None:
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     # Libraries' advice is for programmers. `python -W default` brings it back.
     if not sys.warnoptions:
         warnings.simplefilter("ignore")

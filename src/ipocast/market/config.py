@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ConfigDict, Field, field_validator
 
 from ipocast.core.errors import InputError
+from ipocast.core.files import FORMAT, check_format
 from ipocast.core.params import Strict, read_yaml, validate
 from ipocast.market.calendar import canonical_calendar
 from ipocast.market.schemas import NEVER_FEATURES, simplify
@@ -18,6 +19,7 @@ CONFIG_FILE = "market.yaml"
 class MarketConfig(Strict):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
+    format: int = FORMAT
     name: str
     simulated: bool = False
     calendar: str | None = None
@@ -68,5 +70,6 @@ def read_config(folder: Path) -> MarketConfig:
     values = read_yaml(file) if file.exists() else {}
     if not isinstance(values, dict):
         raise InputError(f"{file}: expected lines of `key: value`")
+    check_format(values.get("format", FORMAT), file)
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", folder.resolve().name).strip("-_")[:64]
     return validate(MarketConfig, {"name": name, **values}, file)

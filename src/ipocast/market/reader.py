@@ -7,7 +7,7 @@ import pandas as pd
 import yaml
 
 from ipocast.core.errors import InputError
-from ipocast.core.files import replacing
+from ipocast.core.files import FORMAT, replacing
 from ipocast.market.cells import headings_of
 from ipocast.market.config import CONFIG_FILE, MarketConfig, read_config
 from ipocast.market.market import SET_ASIDE, Market, nothing_set_aside
@@ -76,7 +76,7 @@ def write_market(market: Market, path: Path | str) -> None:
         else:
             with replacing(folder / name) as draft:
                 frame.to_parquet(draft, index=False)
-    settings = market.config.model_dump(exclude_defaults=True)
+    settings = {"format": FORMAT} | market.config.model_dump(exclude_defaults=True)
     with replacing(folder / CONFIG_FILE) as draft:
         draft.write_bytes(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode())
 
