@@ -111,17 +111,19 @@ def test_half_a_snapshot_is_not_kept(run, services, folder):
     assert table(folder, "offerings") is not None
 
 
-def test_a_deal_without_a_price_is_counted_but_not_listed(run, services, folder):
+def test_a_deal_that_cannot_be_listed_is_counted_and_named(run, services, folder):
     def spoil(data):
         data["priced"]["rows"][0].update(proposedSharePrice=None, sharesOffered="")
         data["priced"]["rows"][1].update(proposedSharePrice="14 .00\t")
+        twin = {**data["priced"]["rows"][1], "dealID": "7-7", "companyName": "Twin"}
+        data["priced"]["rows"].append(twin)
 
     services.fail("2025-11", edited(spoil))
-    (gap,) = run()
-    assert (gap.table, gap.failed) == ("ipos", False)
+    gaps = run(since="2025-11-01")
+    assert [(gap.table, gap.failed) for gap in gaps] == [("ipos", False)] * 2
     ipos = table(folder, "ipos")
-    assert len(ipos) == len(table(folder, "offerings")) - 1
-    assert gap.what not in set(ipos["company"])
+    assert len(ipos) == len(table(folder, "offerings")) - 2
+    assert not ipos["company"].isin([gap.what for gap in gaps]).any()
 
 
 def test_the_owners_corrections_stand(run, folder):

@@ -76,7 +76,10 @@ def _store_ipos(run: Run, priced: pd.DataFrame) -> None:
     )
     ipos = _with_stored_dates(run, _with_ranges(run, ipos))
     columns = ["ticker", "listing_date", "offer_price", *_DEAL, "offer_value", *RANGE]
-    rows = ipos.reindex(columns=columns).drop_duplicates(["ticker", "listing_date"])
+    twin = ipos.duplicated(["ticker", "listing_date"])
+    for company in ipos["company"][twin]:
+        run.lacks("ipos", company, "the calendar gives another deal the same ticker and date")
+    rows = ipos[~twin].reindex(columns=columns)
     # What the folder says stands: its owner may have corrected it.
     update_table(run.folder, "ipos", rows, keep=columns)
 
