@@ -47,18 +47,9 @@ def check(
 
 
 def _show(title: str, frame: "pd.DataFrame") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
+    from ipocast.core.console import print_table
 
-    if frame.empty:
-        return
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in frame:
-        table.add_column(name, justify="right" if frame[name].dtype.kind == "i" else "left")
-    for row in frame.itertuples(index=False):
-        table.add_row(*(cell if isinstance(cell, str) else f"{cell:,}" for cell in row))
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 200  # keep each reason on one line in a log
-    console.print(title, table, "", sep="\n")
+    if not frame.empty:
+        print(title)
+        print_table(list(frame), frame.itertuples(index=False))
+        print()

@@ -51,7 +51,7 @@ class Subject:
         # The workspace's market is a bonus for a file: a forecast can do without it.
         at_hand = self.market is not None or folder.is_dir()
         config = predictor.check_market(folder) if at_hand else predictor.bundle.config
-        context = predictor.open(folder) if at_hand and predictor.uses_context else None
+        context = predictor.context(folder) if at_hand else None
         if self.deals:
             return predictor.in_rows(read_table(file, "ipos", config), str(file), context)
         checked, stated = read_vendor_file(file, config)

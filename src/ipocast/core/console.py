@@ -22,7 +22,10 @@ def print_table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> Non
     table = Table(*(Column(name, overflow="fold") for name in columns), box=box.SIMPLE_HEAD)
     table.show_edge = table.pad_edge = False
     for row in rows:
-        table.add_row(*map(str, row))
+        cells = list(row)
+        for column, cell in zip(table.columns, cells, strict=True):
+            column.justify = "right" if isinstance(cell, int) else "left"
+        table.add_row(*(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells))
     width = None if sys.stdout.isatty() else 200
     Console(markup=False, highlight=False, emoji=False, width=width).print(table)
 

@@ -63,6 +63,8 @@ class Task(ABC, Generic[P]):
     explained: ClassVar[str]
     # The kind of file that `predict` takes in place of a market, if any.
     takes: ClassVar[Literal["bars", "deals"] | None] = None
+    # What the `ctx_*` columns are, for the note on a forecast that lacks them.
+    context: ClassVar[str] = "fresh market context"
     # What a user may set when forecasting, with the defaults.
     options: ClassVar[Mapping[str, float]] = {}
     # What a reader of the scores must know.

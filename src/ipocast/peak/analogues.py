@@ -8,7 +8,7 @@ import pandas as pd
 from ipocast.core.model import AUXILIARY, Array, Frame, Model, State
 from ipocast.evaluation.metrics import LEVELS
 from ipocast.peak.beliefs import EXCESS_LEVELS, believe
-from ipocast.peak.features import SUMMARY_COLUMNS
+from ipocast.peak.features import summary
 from ipocast.peak.labels import LATER_DAYS, TYPES, path_type
 from ipocast.training.scaling import fit_scaler, scaled
 
@@ -42,7 +42,7 @@ class Analogues(Model):
         """For each example, its analogues' row numbers [n, draws] and moves [n, draws, 2]."""
 
     def fit(self, train: Frame, seed: int) -> State:
-        values = train[SUMMARY_COLUMNS].to_numpy(float)
+        values = summary(train)
         scaler = fit_scaler(values)
         moves = np.log1p(train[["actual_upside", "actual_drawdown"]].to_numpy()) * [1, -1]
         moves = squash(moves / train[["volatility"]].to_numpy())
@@ -54,7 +54,7 @@ class Analogues(Model):
         return pd.concat(self._replay(state, examples.iloc[s : s + CHUNK]) for s in starts)
 
     def _replay(self, state: State, examples: Frame) -> Frame:
-        inputs = scaled(examples[SUMMARY_COLUMNS].to_numpy(float), state["scaler"])
+        inputs = scaled(summary(examples), state["scaler"])
         rows, moves = self.draw(state, inputs)
         rise, fall = unsquash(moves).transpose(2, 0, 1)
         names = ["x_gap", "x_cushion", "volatility", "high", "high_day", "low", "low_day"]

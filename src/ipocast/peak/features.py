@@ -5,8 +5,9 @@ leaves every feature as it was.
 """
 
 import numpy as np
+import pandas as pd
 
-from ipocast.core.model import Array
+from ipocast.core.model import CONTEXT, Array, Frame, columns
 from ipocast.market.months import WEEK, Months
 
 DAYS = range(1, WEEK + 1)
@@ -34,6 +35,13 @@ SUMMARY = {
     "days left in the month": ["x_days_left"],
 }
 SUMMARY_COLUMNS = [name for names in SUMMARY.values() for name in names]
+
+RATIOS = [
+    "offer_value",
+    "offer_price against the range's middle",
+    "offer_shares over issued_shares",
+    "secondary_shares over offer_shares",
+]
 
 # Later days say more about the month to come than the first day's scramble does.
 RANGE_WEIGHTS = np.array([0.1, 0.15, 0.2, 0.25, 0.3])
@@ -69,7 +77,7 @@ def week_one(months: Months) -> dict[str, Array]:
         "finish": np.log(close / np.sqrt(high * low)) / unit[:, None],
         "volume": np.log(shares + 1e-3),
     }
-    summary = {
+    own = {
         "x_gap": (np.log(high.max(axis=1)) - last) / unit,
         "x_high_day": anchors["high_day"],
         "x_cushion": (last - np.log(low.min(axis=1))) / unit,
@@ -84,9 +92,9 @@ def week_one(months: Months) -> dict[str, Array]:
         "x_offer_price": np.log(months.listings["offer_price"].to_numpy()),
         "x_days_left": months.listings["window_days"].to_numpy() - WEEK,
     }
-    summary |= {f"x_{part}{d}": daily[part][:, d - 1] for part in daily for d in DAYS}
+    own |= {f"x_{part}{d}": daily[part][:, d - 1] for part in daily for d in DAYS}
     paper = _paper(open_, high, low, close, shares, anchors["high_day"] <= anchors["low_day"])
-    return anchors | {name: summary[name] for name in SUMMARY_COLUMNS} | paper
+    return anchors | {name: own[name] for name in SUMMARY_COLUMNS} | paper
 
 
 def _paper(
@@ -110,6 +118,21 @@ def _paper(
         for day in DAYS
         for part, values in zip(DAILY, daily, strict=True)
     } | {f"x_week_{part}": values for part, values in zip(WEEKLY, weekly, strict=True)}
+
+
+def prospectus(terms: Frame, declared: Frame) -> dict[str, Array]:
+    """The deal's terms, and the numbers that `market.yaml` declares.
+
+    A price file brings none of them, so they are context: a forecast can be made without.
+    """
+    numbers = {**terms[RATIOS], **declared.apply(pd.to_numeric, errors="coerce")}
+    return {CONTEXT + name: signed_log(v.to_numpy(float)) for name, v in numbers.items()}
+
+
+def summary(examples: Frame) -> Array:
+    """The tabular features: our summary of the week, and the prospectus where it is shown."""
+    values: Array = examples[SUMMARY_COLUMNS + sorted(columns(examples, CONTEXT))].to_numpy(float)
+    return values
 
 
 def signed_log(values: Array) -> Array:

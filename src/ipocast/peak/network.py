@@ -14,7 +14,7 @@ from ipocast.evaluation.metrics import LEVELS, smape
 from ipocast.market.months import WEEK
 from ipocast.peak import targets
 from ipocast.peak.beliefs import EXCESS_LEVELS, believe, best_day, best_peak
-from ipocast.peak.features import SEQUENCE, SUMMARY_COLUMNS, signed_log
+from ipocast.peak.features import SEQUENCE, signed_log, summary
 from ipocast.peak.heads import PeakModule
 from ipocast.training.network import Arrays, Batch, Network, Shapes
 from ipocast.training.scaling import fit_scaler, scaled
@@ -65,12 +65,12 @@ class PeakNetwork(Network):
         days = _sequence(train)
         state = targets.fit_priors(train) | {
             "sequence_scaler": fit_scaler(days.reshape(-1, days.shape[-1])),
-            "extra_scaler": fit_scaler(train[SUMMARY_COLUMNS].to_numpy(float)),
+            "extra_scaler": fit_scaler(summary(train)),
         }
         return state, self.inputs(state, train) | self.targets(state, train)
 
     def inputs(self, state: State, examples: Frame) -> Arrays:
-        extra = scaled(examples[SUMMARY_COLUMNS].to_numpy(float), state["extra_scaler"])
+        extra = scaled(summary(examples), state["extra_scaler"])
         return targets.anchors(state, examples) | {
             "sequence": scaled(_sequence(examples), state["sequence_scaler"]),
             "extra": extra if self.inputs_from == "all" else extra[:, :0],

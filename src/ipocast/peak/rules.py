@@ -18,6 +18,8 @@ class Rule(Model):
     baseline: ClassVar[bool] = True
     calibrated: ClassVar[bool] = False
 
+    context: bool = False
+
     @abstractmethod
     def points(self, state: State, examples: Frame) -> tuple[Any, Any, Any]:
         """The peak, its day and the path type."""

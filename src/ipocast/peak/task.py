@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ipocast.core.model import Frame
+from ipocast.core.model import CONTEXT, Frame, columns
 from ipocast.core.task import Field, Task
 from ipocast.market.config import MarketConfig
 from ipocast.market.market import Market
@@ -15,7 +15,7 @@ from ipocast.market.reader import conform
 from ipocast.market.schemas import OHLC
 from ipocast.peak import beliefs as believing
 from ipocast.peak import scores
-from ipocast.peak.examples import peak_examples
+from ipocast.peak.examples import peak_examples, with_known_terms
 from ipocast.peak.features import SEQUENCE, SUMMARY
 from ipocast.peak.params import PeakParams
 from ipocast.peak.regimes import regime_of
@@ -26,7 +26,16 @@ if TYPE_CHECKING:
     from ipocast.reporting.findings import Findings
     from ipocast.training.results import Results
 
-LISTING = ["ticker", "listing_date", "offer_price", "price_scale"]
+LISTING = ["ticker", "listing_date", "offer_price"]
+OPTIONAL = [
+    "price_scale",
+    "offer_value",
+    "offer_shares",
+    "secondary_shares",
+    "issued_shares",
+    "range_low",
+    "range_high",
+]
 
 
 class Peak(Task[PeakParams]):
@@ -42,6 +51,7 @@ class Peak(Task[PeakParams]):
     metrics = scores.METRICS
     explained = "p_new_high"
     takes = "bars"
+    context = "the deal's prospectus figures"
     limits = (
         "A high is the best price at which one share traded, not a price that a seller could get.",
         "Listings without prices are left out, and they are mostly those that later failed.",
@@ -52,23 +62,33 @@ class Peak(Task[PeakParams]):
         return None if {"ipos", "bars"} <= set(market.tables) else "the ipos and bars tables"
 
     def examples(self, market: Market, context: Market | None) -> Frame:
-        # Market context (index, VIX, recent deals) lowered cross-validated skill, so none is used.
+        # Market context (index, VIX, recent deals) did not raise cross-validated skill.
         return peak_examples(market)
+
+    def requested(self, request: Market, context: Market | None) -> Frame:
+        examples = peak_examples(request)
+        return with_known_terms(examples, context) if context else examples
 
     def fields(self, config: MarketConfig) -> list[Field]:
         return [
             *(Field(name, "string", True) for name in ("ticker", "listing_date", "date")),
             *(Field(name, "double", True) for name in ("offer_price", *OHLC, "volume")),
-            Field("price_scale", "double"),
+            *(Field(name, "double") for name in OPTIONAL),
+            *(Field(name, None) for name in config.features if name not in LISTING + OPTIONAL),
         ]
 
     def rows(self, market: Market, examples: Frame) -> Frame:
-        listings = market.tables["ipos"].filter(LISTING).merge(examples[[*self.keys, "as_of"]])
-        rows = listings.merge(market.tables["bars"].drop(columns="listing_date", errors="ignore"))
+        listings = market.tables["ipos"].merge(examples[[*self.keys, "as_of"]])
+        rows = listings.merge(
+            market.tables["bars"].drop(columns="listing_date", errors="ignore"), on="ticker"
+        )
         return rows[rows["date"].between(rows["listing_date"], rows["as_of"])]
 
     def request(self, rows: Frame, config: MarketConfig, source: str) -> Market:
-        ipos = conform(rows.filter(LISTING), "ipos", config, source, strict=True)
+        deals = rows.filter(
+            dict.fromkeys([*LISTING, *OPTIONAL, *config.features])
+        ).drop_duplicates()
+        ipos = conform(deals, "ipos", config, source, strict=True)
         return Market(config, {"ipos": ipos, "bars": conform(rows, "bars", config, source)})
 
     def calibrate(self, beliefs: Frame, examples: Frame, correct: bool) -> dict[str, Any]:
@@ -96,7 +116,7 @@ class Peak(Task[PeakParams]):
         inputs["distance above week one's low"].append("low_day")
         inputs["volatility"].append("volatility")
         inputs["days left in the month"].append("window_days")
-        return inputs
+        return inputs | {name.removeprefix(CONTEXT): [name] for name in columns(examples, CONTEXT)}
 
     def picture(self, examples: Frame, forecasts: Frame) -> Figure:
         from ipocast.peak.fan import fans

@@ -34,11 +34,6 @@ class Predictor:
         name = titled(self.name, self.bundle.config.simulated)
         return f"{name}, version {self.version}, {self.bundle.forecaster.plan.selected}"
 
-    @property
-    def uses_context(self) -> bool:
-        plan = self.bundle.forecaster.plan
-        return plan.selected != plan.standalone
-
     def check_market(self, folder: Path) -> MarketConfig:
         """The folder's settings, once it is known to be the market that the model learnt."""
         if not folder.is_dir():
@@ -58,6 +53,12 @@ class Predictor:
         market = read_market(folder, self.bundle.task.tables)
         screen = self.bundle.config.model_dump(include=SCREEN)
         return replace(market, config=market.config.model_copy(update=screen))
+
+    def context(self, folder: Path) -> Market | None:
+        """The market to draw context from. A model that uses none is spared reading it."""
+        plan = self.bundle.forecaster.plan
+        self.check_market(folder)
+        return None if plan.selected == plan.standalone else self.open(folder)
 
     def in_market(self, market: Market, since: pd.Timestamp | None) -> Frame:
         """The examples that are still open, or all of them from a date."""
@@ -141,7 +142,7 @@ class Predictor:
         notes = [
             ["simulated" * self.bundle.config.simulated] * len(examples),
             excluded.mask(excluded != "", "outside the model's screen: " + excluded),
-            alone.map({True: "no fresh market context, so none was used", False: ""}),
+            alone.map({True: f"made without {task.context}", False: ""}),
             *([] if remarks is None else [remarks]),
             models.map({m: task.advice(forecaster, m, options) for m in models.unique()}),
         ]

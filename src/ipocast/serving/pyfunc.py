@@ -3,6 +3,8 @@
 import os
 import re
 import shutil
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from importlib.metadata import requires, version
 from pathlib import Path
@@ -22,6 +24,7 @@ from ipocast.market.market import Market
 from ipocast.serving.bundle import Bundle
 from ipocast.serving.ledger import Ledger
 from ipocast.serving.predictor import Predictor
+from ipocast.tracking.store import workspace_of
 
 # Names the forecast log. `ipocast serve` sets it.
 LEDGER_VARIABLE = "IPOCAST_FORECAST_LOG"
@@ -31,46 +34,63 @@ KINDS = {"f": DataType.double, "i": DataType.long, "b": DataType.boolean}
 
 
 class IpoModel(PythonModel):
-    """Takes raw rows. The `market` parameter names a folder to draw market context from."""
+    """Takes raw rows, and draws context from a market folder as `ipocast predict` does.
+
+    The `market` parameter names the folder, or is "none". By default it is the market of the
+    workspace whose store the model was loaded from, if that is at hand.
+    """
 
     def load_context(self, context: PythonModelContext) -> None:
         folder = Path(context.artifacts["bundle"])
         self.predictor = Predictor(Bundle(folder), read_json(folder / "version.json"))
         path = os.environ.get(LEDGER_VARIABLE)
         self.ledger = Ledger(Path(path)) if path else None
+        self.home: Path | None = None
+        with suppress(InputError):
+            if workspace := workspace_of(mlflow.get_tracking_uri()):
+                self.predictor.check_market(workspace.market)
+                self.home = workspace.market
 
     def predict(
         self, context: PythonModelContext, model_input: Frame, params: dict[str, Any] | None = None
     ) -> Frame:
+        options = dict(params or {})
         try:
-            return answer(self.predictor, model_input, params or {}, self.ledger)
+            market = self._market(options.pop("market", ""))
+            return answer(self.predictor, model_input, market, options, self.ledger)
         except InputError as error:
             # Only this kind of error reaches an HTTP client with its text, as a 400.
             raise mlflow.MlflowException.invalid_parameter_value(str(error)) from error
 
+    def _market(self, name: str) -> Market | None:
+        if name == "none" or not (folder := Path(name) if name else self.home):
+            return None
+        paths = [folder, *folder.iterdir()] if folder.is_dir() else []
+        return _context(
+            self.predictor, folder, max((p.stat().st_mtime_ns for p in paths), default=0)
+        )
+
+
+@lru_cache(maxsize=4)
+def _context(predictor: Predictor, folder: Path, changed: int) -> Market | None:
+    """A market, read again only when its files have changed."""
+    return predictor.context(folder)
+
 
 def answer(
-    predictor: Predictor, rows: Frame, params: dict[str, Any], ledger: Ledger | None = None
+    predictor: Predictor,
+    rows: Frame,
+    context: Market | None,
+    options: Mapping[str, float],
+    ledger: Ledger | None = None,
 ) -> Frame:
     """The forecast table, with dates as ISO text, as JSON carries them."""
-    options = {name: value for name, value in params.items() if name != "market"}
-    context = None
-    if params.get("market"):
-        predictor.check_market(folder := Path(params["market"]))
-        changed = max(path.stat().st_mtime_ns for path in (folder, *folder.iterdir()))
-        context = _context(predictor, folder.resolve(), changed)
     table = predictor.forecast(predictor.in_rows(rows, "the request", context), options, ledger)
     return table.astype(dict.fromkeys(table.select_dtypes("datetime").columns, "str"))
 
 
-@lru_cache(maxsize=2)
-def _context(predictor: Predictor, folder: Path, changed: int) -> Market:
-    """A market, read again only when its files have changed."""
-    return predictor.open(folder)
-
-
 def signature(bundle: Bundle) -> ModelSignature:
-    task, table = bundle.task, answer(Predictor(bundle, 0), bundle.request, {})
+    task, table = bundle.task, answer(Predictor(bundle, 0), bundle.request, None, {})
     inputs = [
         ColSpec(f.kind_in(bundle.request), f.name, f.required) for f in task.fields(bundle.config)
     ]

@@ -1,6 +1,7 @@
 """The MLflow store of a workspace."""
 
 from pathlib import Path
+from urllib.parse import unquote
 
 import mlflow
 from filelock import FileLock
@@ -46,3 +47,11 @@ def _create(database: Path) -> None:
 
     with replacing(database) as draft:
         SqlAlchemyStore(_uri(draft), "workspace:/artifacts").engine.dispose()
+
+
+def workspace_of(uri: str) -> Workspace | None:
+    """The workspace in which a store lies, if it lies in one."""
+    root = Path(unquote(uri.removeprefix("sqlite:///"))).resolve().parent.parent
+    return (
+        Workspace(root) if uri.startswith("sqlite:///") and (root / "dvc.yaml").exists() else None
+    )

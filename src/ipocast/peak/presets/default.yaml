@@ -8,10 +8,10 @@ peak:
     median: {}
     week_one: {}
     ridge: {trials: 9}
-    forest: {trials: 9}
-    moe: {trials: 6, seeds: 3}
-    lstm: {trials: 6, seeds: 3}
-    transformer: {trials: 6, seeds: 3}
+    forest: {trials: 9, trees: 400}
+    moe: {trials: 5, seeds: 3}
+    lstm: {trials: 5, seeds: 3}
+    transformer: {trials: 5, seeds: 3}
   regimes:
     - {name: steady growth, start: "2001-01-01", end: "2019-12-31"}
     - {name: rapid growth, start: "2020-01-01", end: "2022-02-28"}

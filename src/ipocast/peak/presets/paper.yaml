@@ -8,6 +8,7 @@ peak:
     week_one: {}
     moe:
       inputs_from: paper
+      context: false
       hidden: 128
       dropout: 0.15
       learning_rate: 0.001
@@ -19,6 +20,7 @@ peak:
       checkpoint_by: composite
     lstm:
       inputs_from: paper
+      context: false
       hidden: 128
       dropout: 0.15
       learning_rate: 0.001
@@ -30,6 +32,7 @@ peak:
       checkpoint_by: composite
     transformer:
       inputs_from: paper
+      context: false
       hidden: 128
       dropout: 0.15
       learning_rate: 0.001
