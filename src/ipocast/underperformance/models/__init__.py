@@ -1,0 +1,1 @@
+"""The candidates: one file each, named as in `params.yaml`."""

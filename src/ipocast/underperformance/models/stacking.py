@@ -1,0 +1,53 @@
+"""The paper's stack. It names no members, so they are its forest, bagging and boosting."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from ipocast.core.model import Array, Span, State
+from ipocast.underperformance.classifier import Classifier
+from ipocast.underperformance.models.bagging import Bagging
+from ipocast.underperformance.models.gradient_boosting import GradientBoosting
+from ipocast.underperformance.models.logistic import Logistic
+from ipocast.underperformance.models.random_forest import RandomForest
+
+MEMBERS = {"forest.": RandomForest(), "bagging.": Bagging(), "boosting.": GradientBoosting()}
+FOLDS = 3
+
+
+class Stacking(Classifier):
+    # Of the logistic regression that weighs the members.
+    penalty: Annotated[PositiveFloat, Span(0.1, 10, log=True)] = 1.0
+
+    def learn(self, inputs: Array, labels: Array, seed: int) -> State:
+        from sklearn.model_selection import StratifiedKFold
+
+        if np.bincount(labels).min() < FOLDS:
+            return {"rate": float(labels.mean())}
+        held = np.zeros((len(labels), len(MEMBERS)))
+        for fit, rest in StratifiedKFold(FOLDS).split(inputs, labels):
+            held[rest] = _chances(_members(inputs[fit], labels[fit], seed), inputs[rest])
+        weights = Logistic(penalty=self.penalty).learn(held, labels, seed)
+        return _members(inputs, labels, seed) | weights
+
+    def chance(self, state: State, inputs: Array) -> Array:
+        return Logistic().chance(state, _chances(state, inputs))
+
+
+def _members(inputs: Array, labels: Array, seed: int) -> State:
+    return {
+        prefix + name: value
+        for prefix, member in MEMBERS.items()
+        for name, value in member.learn(inputs, labels, seed).items()
+    }
+
+
+def _chances(state: State, inputs: Array) -> Array:
+    def own(prefix: str) -> State:
+        return {name.removeprefix(prefix): value for name, value in state.items()}
+
+    return np.column_stack([member.chance(own(p), inputs) for p, member in MEMBERS.items()])
+
+
+MODEL = Stacking

@@ -1,0 +1,26 @@
+underperformance:
+  seed: 0
+  label: last_close  # or any_close
+  folds: {scheme: forward, count: 5}
+  search: {sampler: tpe, batch: 3, prune: true}
+  refit_weeks: 26
+  explain: {models: all, rows: 60, permutations: 6}
+  blend: true
+  models:
+    base_rate: {}
+    flag_all: {}
+    size: {}
+    logistic: {trials: 6}
+    decision_tree: {trials: 9}
+    random_forest: {trials: 9}
+    bagging: {trials: 6}
+    adaboost: {trials: 3}
+    gradient_boosting: {trials: 9}
+    xgboost: {trials: 12}
+    extra_trees: {trials: 9}
+    stacking: {trials: 3}
+    mlp: {trials: 6}
+    tabnet: {trials: 3}
+    ann: {trials: 3}
+    return_forest: {trials: 6}
+    return_kernel: {trials: 9}

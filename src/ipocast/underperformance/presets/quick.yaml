@@ -1,0 +1,17 @@
+underperformance:
+  seed: 0
+  label: last_close  # or any_close
+  folds: {scheme: forward, count: 5}
+  search: {sampler: tpe, batch: 2, prune: true}
+  refit_weeks: 26
+  explain: {models: all, rows: 40, permutations: 4}
+  blend: true
+  models:
+    base_rate: {}
+    flag_all: {}
+    size: {}
+    logistic: {trials: 2}
+    random_forest: {trials: 2}
+    xgboost: {trials: 4}
+    return_forest: {trials: 1, n_estimators: 150}
+    return_kernel: {trials: 2}
