@@ -65,7 +65,7 @@ class Underperformance(Task[UnderperformanceParams]):
         return market_examples(market, context, self.params.label)
 
     def requested(self, request: Market, context: Market | None) -> Frame:
-        return deal_examples(request.tables["ipos"], request.config, context)
+        return deal_examples(request.tables["ipos"], request.config, context).assign(open=True)
 
     def fields(self, config: MarketConfig) -> list[Field]:
         known = [

@@ -11,7 +11,6 @@ from ipocast.evaluation.calibration import logit
 from ipocast.training.trees import Tree, flatten
 from ipocast.underperformance.forests import Boosted, Share
 
-
 # A few hundred deals cannot place a cut more finely, and each bin costs time.
 BINS = 32
 

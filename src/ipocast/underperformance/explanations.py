@@ -1,0 +1,36 @@
+"""Every classifier's SHAP values, side by side."""
+
+import pandas as pd
+
+from ipocast.reporting.attribution import SHOWN
+from ipocast.reporting.findings import Findings, Section
+from ipocast.reporting.style import canvas
+from ipocast.training.explaining import Attribution, Attributions
+
+# A mean over deals needs fewer permutations for each than one deal's own values do.
+PERMUTATIONS = 3
+
+
+def explanations(attributions: Attributions, selected: Attribution) -> Findings | None:
+    plan, task = attributions.forecaster.plan, attributions.forecaster.task
+    if task.params.explain.models != "all":
+        return None
+    found = {plan.selected: selected} | {
+        model: attributions.of(model, attributions.sample, permutations=PERMUTATIONS)
+        for model in task.params.models
+        if model in plan.recipes and model != plan.selected
+    }
+    sizes = pd.DataFrame({model: own.values.abs().mean() for model, own in found.items()})
+    sizes = sizes.loc[sizes.mean(axis=1).sort_values(ascending=False).index, sizes.any()]
+    if sizes.empty:
+        return None
+    shown = sizes.head(SHOWN)
+    figure, axis = canvas(height=1.7 + 0.27 * len(shown))
+    shades = axis.imshow(shown, cmap="Blues", aspect="auto", vmin=0)
+    axis.set_xticks(range(shown.shape[1]), shown.columns, rotation=45, ha="right")
+    axis.set_yticks(range(len(shown)), shown.index)
+    axis.grid(False)
+    figure.colorbar(shades, aspect=40, label=f"mean size of effect on {task.explained}")
+    text = f"Each model's mean absolute SHAP value, over the same {len(selected.values)} deals."
+    table = sizes.reset_index(names="Input")
+    return Findings([Section("models", "What moves each classifier", text, figure, table)])
