@@ -30,7 +30,7 @@ def earnings(beliefs: Frame, truth: Frame) -> tuple[Section, dict[str, float]]:
         "Buying": [*(f"unflagged at risk {risk:.1f}" for risk in RISKS), "every deal"],
         "Deals": [*map(len, bought.values()), len(returns)],
     }
-    metrics = {}
+    metrics: dict[str, float] = {}
     for axis, entry in zip(axes[0], returns, strict=True):
         for average, colour in (("mean", BLUE), ("median", ORANGE)):
             own = pd.Series({risk: deals[entry].agg(average) for risk, deals in bought.items()})

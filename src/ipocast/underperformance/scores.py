@@ -46,12 +46,12 @@ def _by_chance(terms: Terms) -> tuple[Array, Array]:
 def roc_auc(terms: Terms) -> float:
     """As scikit-learn's, at a tenth of the cost, which a bootstrap pays thousands of times."""
     fell, held = _by_chance(terms)
-    return ratio(held @ (fell.cumsum() - fell / 2), fell.sum() * held.sum())
+    return ratio(float(held @ (fell.cumsum() - fell / 2)), fell.sum() * held.sum())
 
 
 def average_precision(terms: Terms) -> float:
     fell, held = _by_chance(terms)
-    return ratio(fell @ (fell.cumsum() / (fell + held).cumsum()), fell.sum())
+    return ratio(float(fell @ (fell.cumsum() / (fell + held).cumsum())), fell.sum())
 
 
 def precision(terms: Terms, risk: float = DEFAULT_RISK) -> float:
