@@ -40,6 +40,11 @@ def cross_validation(examples: Frame, folds: Folds, covered: Array | None = None
     """Purged folds over contiguous blocks of the `covered` rows; fewer if the sample is small."""
     usable = examples if covered is None else examples[covered]
     forward = folds.scheme == "forward"
+    if "primary" in examples:
+        # Only primary rows count toward a fold's size. The others follow their date.
+        leading = usable[usable["primary"]].drop(columns="primary")
+        dates = (leading.loc[fold.valid, "as_of"] for fold in cross_validation(leading, folds))
+        return [purged(examples, usable[usable["as_of"].isin(d)], later=not forward) for d in dates]
     for wanted in range(folds.count, 1, -1):
         # Rows of one date stay together: each goes where the first of them falls.
         place = usable["as_of"].rank(method="min").to_numpy() - 1

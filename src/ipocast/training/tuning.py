@@ -9,6 +9,7 @@ from typing import Any
 
 from ipocast.core.console import progress, say
 from ipocast.core.errors import InputError
+from ipocast.core.metric import arrays
 from ipocast.core.model import CONTEXT, Frame, Model, columns
 from ipocast.core.task import Task
 from ipocast.evaluation.splits import cross_validation
@@ -139,15 +140,27 @@ def _rerun(
 
 
 def _challenge(plan: Plan, narrow: Mapping[str, Judge], lab: Lab, entered: _Field) -> str:
-    """A model with folds of its own is selected only by beating the leader on those folds."""
+    """A model with folds of its own is selected only by beating the leader on those folds.
+
+    It was tuned on them and the leader was not, so it must win by more than a standard error.
+    """
     margins = {plan.selected: 0.0}
     weights = plan.blends.get(plan.selected, {plan.selected: 1.0})
     for name, judge in narrow.items():
         _, beliefs = _rerun({member: plan.recipes[member] for member in weights}, judge, lab)
         terms = judge.terms(mix(beliefs, weights))
         entered.scores[name]["leader"] = judge.scores(terms)
-        margins[name] = judge.cost(entered.terms[name]) - judge.cost(terms)
+        own = entered.terms[name]
+        margins[name] = judge.cost(own) - judge.cost(terms) + _standard_error(judge, own, terms)
     return min(margins, key=margins.__getitem__)
+
+
+def _standard_error(judge: Judge, first: Frame, second: Frame) -> float:
+    """Of the gap between two models' selection scores."""
+    loss = judge.task.metrics[0].loss
+    assert loss is not None
+    gaps = loss(arrays(first)) - loss(arrays(second))
+    return float(gaps.std() / len(gaps) ** 0.5)
 
 
 def _add_standalone(plan: Plan, judge: Judge, lab: Lab, entered: _Field) -> Plan:

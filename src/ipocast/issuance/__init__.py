@@ -1,0 +1,1 @@
+"""How many IPOs will price in each of the next four weeks."""

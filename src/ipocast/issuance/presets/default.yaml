@@ -1,0 +1,18 @@
+issuance:
+  seed: 0
+  folds: {scheme: forward, count: 5}
+  search: {sampler: tpe, batch: 4, prune: false}  # the early folds say little of a boom
+  refit_weeks: 26
+  blend: true
+  explain: {models: all}
+  ablation_seeds: 5
+  models:
+    last: {}
+    ma4: {}
+    ma13: {}
+    glm: {}
+    negbin: {trials: 24}
+    boosted: {trials: 8}
+    count_lstm: {trials: 4, seeds: 3}
+    music: {trials: 4}
+    lstm: {lookbacks: [2, 4, 6, 8, 10], learning_rate: 0.003, epochs: 60, patience: 15}
