@@ -130,8 +130,9 @@ def _pace(counts: Array, seasons: Array, half_life: float) -> Array:
     deals, time = np.nan_to_num(counts), seasons * ~np.isnan(counts)
 
     def rate(weights: Array, prior_deals: Array | float, prior_time: float) -> Array:
-        found: Array = (deals * weights).sum(axis=1) + prior_deals
-        return found / ((time * weights).sum(axis=1) + prior_time)
+        seen, spent = (deals * weights).sum(axis=1), (time * weights).sum(axis=1)
+        found: Array = (seen + prior_deals) / (spent + prior_time)
+        return found
 
     # Half a week at the long-run pace keeps a drought's forecast above zero.
     return rate(decay(half_life), 0.5 * rate(decay(26), 1, 1), 0.5)

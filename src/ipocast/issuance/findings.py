@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from ipocast.core.model import Frame
 from ipocast.issuance.ablations import lookback_ablation, music_ablation, music_verdict
@@ -72,9 +71,9 @@ def _forecasts(results: Results) -> Section:
         axis.plot(weeks, actual, ".", color=INK, ms=3, label="actual")
         top = 1.3 * actual.max() + 1
         axis.set(title=role(results.scores, model), ylim=(-0.03 * top, top))
-        axis.xaxis.set_major_locator(dates := AutoDateLocator(minticks=3, maxticks=7))
-        axis.xaxis.set_major_formatter(ConciseDateFormatter(dates, show_offset=False))
-    figure.axes[0].legend(ncols=3, loc="upper right")
+        ticks = pd.date_range(weeks.min(), weeks.max(), freq=f"{1 + len(weeks) // 26}MS")
+        axis.set_xticks(ticks, ticks.strftime("%Y-%m"), fontsize=8)
+    figure.axes[0].legend(ncols=3, loc="lower right", bbox_to_anchor=(1, 0.97))
     text = "One week ahead, on the holdout. A wild forecast runs off the top of its panel."
     return Section("forecasts", "Each model's forecasts", text, figure)
 

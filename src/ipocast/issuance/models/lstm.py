@@ -1,4 +1,4 @@
-"""The paper's LSTM: it learns the log of the next four weeks' sum, and forecasts a quarter of it."""
+"""The paper's LSTM. It learns the log of the next four weeks' sum, and says a quarter of it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -103,7 +103,7 @@ class LSTM(Network):
 
 def weekly(state: State, out: Tensor) -> Tensor:
     """The weekly forecast [n], from each seed's output [seeds, n, 1]."""
-    return ((out[..., 0].mean(0) + state["centre"]).expm1() / SPAN).clamp(min=0)
+    return (torch.expm1(out[..., 0].mean(0) + state["centre"]) / SPAN).clamp(min=0)
 
 
 MODEL = LSTM
