@@ -1,0 +1,1 @@
+"""The LLM benchmark for peak forecasts."""

@@ -1,0 +1,74 @@
+"""Every reply that was paid for, and every dollar spent. No run's code or settings can reset it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import RLock
+
+from ipocast.core.errors import InputError
+from ipocast.core.files import FORMAT, check_format
+from ipocast.llm.replies import Reply
+
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE calls (key TEXT NOT NULL, dollars REAL NOT NULL, reply TEXT);
+CREATE INDEX calls_by_key ON calls (key);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+LOCK = RLock()
+
+
+@dataclass(frozen=True)
+class Cache:
+    """A call is booked at its worst cost before it is sent, so one that is killed still counts."""
+
+    path: Path
+    budget: float
+
+    def get(self, key: str) -> Reply | None:
+        with self._open() as db:
+            query = "SELECT reply FROM calls WHERE key = ? AND reply IS NOT NULL"
+            row = db.execute(query, [key]).fetchone()
+        return Reply.model_validate_json(row[0]) if row else None
+
+    def spent(self) -> float:
+        with self._open() as db:
+            return float(db.execute("SELECT total(dollars) FROM calls").fetchone()[0])
+
+    def afford(self, dollars: float) -> None:
+        if dollars and (spent := self.spent()) + dollars > self.budget:
+            raise InputError(
+                f"going on could cost ${dollars:,.2f}, and ${spent:,.2f} of the budget of "
+                f"${self.budget:,.2f} is spent: raise llm.budget in params.yaml"
+            )
+
+    def book(self, key: str, dollars: float) -> int | None:
+        with LOCK:
+            self.afford(dollars)
+            with self._open() as db:
+                return db.execute("INSERT INTO calls VALUES (?, ?, NULL)", [key, dollars]).lastrowid
+
+    def settle(self, call: int | None, reply: Reply) -> None:
+        with self._open() as db:
+            query = "UPDATE calls SET dollars = ?, reply = ? WHERE rowid = ?"
+            db.execute(query, [reply.dollars, reply.model_dump_json(), call])
+
+    def release(self, call: int | None) -> None:
+        """For a call that cannot have been billed."""
+        with self._open() as db:
+            db.execute("DELETE FROM calls WHERE rowid = ?", [call])
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with LOCK, closing(sqlite3.connect(self.path)) as db, db:
+                if version := db.execute("PRAGMA user_version").fetchone()[0]:
+                    check_format(version, self.path)
+                else:
+                    db.executescript(SCHEMA)
+                yield db
+        except sqlite3.Error as error:
+            raise InputError(f"{self.path}: {error}") from error
