@@ -45,6 +45,7 @@ def predict(
     chosen = predictor.options({} if risk is None else {"risk": risk})
     examples = asked.examples(predictor)
     table = predictor.forecast(examples, chosen, Ledger(workspace.ledger))
+    predictor.announce()
     if table.empty:
         say(
             "Nothing to forecast."

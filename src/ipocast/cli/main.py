@@ -4,6 +4,7 @@ import io
 import os
 import sys
 import warnings
+from concurrent.futures import BrokenExecutor
 
 import typer
 
@@ -45,4 +46,13 @@ def main() -> None:
         sys.exit(1)
     except (InputError, OSError) as error:
         say(f"Error: {error}")
+        sys.exit(2)
+    except BrokenExecutor:
+        say("Error: a worker died, perhaps for lack of memory. Run again to resume.")
+        sys.exit(2)
+    except Exception as error:
+        # Told by their module, since importing their types would slow every command.
+        if not type(error).__module__.startswith(("mlflow", "sqlalchemy")):
+            raise
+        say(f"Error: the MLflow store failed: {str(error).splitlines()[0]}")
         sys.exit(2)

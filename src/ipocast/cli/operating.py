@@ -24,8 +24,14 @@ def serve(
     from ipocast.tracking.servers import run_model
 
     workspace = Workspace.find()
-    number = choose(workspace, task, None, alias, version).version
-    run_model(registry_for(workspace, task), number, port, {LEDGER_VARIABLE: str(workspace.ledger)})
+    predictor = choose(workspace, task, None, alias, version)
+    predictor.announce()
+    run_model(
+        registry_for(workspace, task),
+        predictor.version,
+        port,
+        {LEDGER_VARIABLE: str(workspace.ledger)},
+    )
 
 
 @app.command()

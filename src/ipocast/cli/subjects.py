@@ -1,5 +1,6 @@
 """What a command is asked about: a market's examples, a deals file, or a price file."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -56,7 +57,7 @@ class Subject:
             return predictor.in_rows(read_table(file, "ipos", config), str(file), context)
         checked, stated = read_vendor_file(file, config)
         rows = checked.reported().assign(
-            ticker=ticker_for(file, stated, ()),
+            ticker=ticker_for(file, stated, re.findall(r"[A-Z][A-Z0-9.-]*", file.stem)),
             listing_date=self.listing_date,
             offer_price=self.offer_price,
             price_scale=self.price_scale or float("nan"),

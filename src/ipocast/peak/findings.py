@@ -5,15 +5,18 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from ipocast.core.model import Frame
 from ipocast.evaluation.metrics import LEVELS, smape
+from ipocast.evaluation.splits import cross_validation
 from ipocast.market.months import WEEK
 from ipocast.peak.beliefs import ALL_DAYS, MOVES, day_chances, forecast
 from ipocast.peak.labels import TYPES
 from ipocast.peak.params import PeakParams
-from ipocast.peak.regimes import contraction_test, type_counts
+from ipocast.peak.regimes import contraction_test, regime_of, type_counts
 from ipocast.reporting.findings import Findings, Section
 from ipocast.reporting.leaderboard import cell, p_text
 from ipocast.reporting.reliability import draw_reliability
 from ipocast.reporting.style import BLUE, GREY, ORANGE, PALE, canvas
+from ipocast.training.holdout import development
+from ipocast.training.judging import Judge
 from ipocast.training.results import Results
 
 
@@ -39,6 +42,7 @@ def findings(results: Results, params: PeakParams) -> Findings:
     if params.regimes:
         test = contraction_test(results.lab.examples, params.regimes)
         sections.append(_regimes(type_counts(results.lab.examples, params.regimes), test))
+        sections.append(_earlier_regimes(results, params))
         metrics = {"type_1_contraction_p": test["p_value"]} if test else {}
     return Findings(sections, summary, metrics)
 
@@ -89,7 +93,7 @@ def _peaks(made: Frame, beliefs: Frame, truth: Frame) -> Section:
         side.set_major_formatter("{x:g}")
         side.set_minor_locator(NullLocator())
     left.set(xlabel="forecast", ylabel="actual")
-    left.legend()
+    left.legend(loc="lower right")
     actual = (truth[["actual_peak_day"]].to_numpy() == ALL_DAYS).mean(axis=0)
     right.bar(ALL_DAYS, actual, color=PALE, label="actual")
     right.plot(
@@ -128,3 +132,18 @@ def _regimes(counts: Frame, test: dict[str, float] | None) -> Section:
     return Section(
         "regimes", "Path types by M2 regime", text, table=counts.reset_index(names="Regime")
     )
+
+
+def _earlier_regimes(results: Results, params: PeakParams) -> Section:
+    """The holdout reaches only the latest regimes, so the others are scored out of fold."""
+    task, beliefs = results.judge.task, results.out_of_fold[results.plan.selected]
+    rows = development(results.lab.examples, results.scores["given"])
+    judge = Judge(task, rows, cross_validation(rows, params.folds))
+    headline = {metric.name: metric.label for metric in task.metrics if metric.headline}
+    table = [
+        [regime, len(terms), *map(judge.scores(terms).get, headline)]
+        for regime, terms in judge.terms(beliefs).groupby(regime_of(judge.truth, params.regimes))
+    ]
+    text = f"The cross-validated scores of {results.plan.selected}, before the holdout."
+    scores = pd.DataFrame(table, columns=["Regime", "Listings", *headline.values()])
+    return Section("regimes_out_of_fold", "Scores by M2 regime, out of fold", text, table=scores)

@@ -54,8 +54,8 @@ class Peak(Task[PeakParams]):
     context = "the deal's prospectus figures"
     limits = (
         "A high is the best price at which one share traded, not a price that a seller could get.",
-        "Listings without prices are left out, and they are mostly those that later failed.",
-        "Most of USS is owed to week one, which is already known: compare the week-one rule.",
+        "Listings without prices are left out, and vendors tend to drop those later delisted.",
+        "USS is the share of a median guess's error that is saved. Week one alone saves most.",
     )
 
     def needs(self, market: Market) -> str | None:

@@ -26,6 +26,7 @@ def tune(workspace: Workspace, name: str) -> None:
         task=name,
         data=digest_files(path),
         code=workspace.fingerprint(name).read_text(),
+        columns=(f"cv_{task.metrics[0].name}", *(m.name for m in task.metrics if m.headline)),
         params=shared,
         entries={model: entry.model_dump() for model, entry in task.params.models.items()},
     )

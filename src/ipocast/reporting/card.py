@@ -27,10 +27,10 @@ def model_card(scores: Scores, results: str) -> str:
         "### Holdout scores, with 95% intervals",
         method(scores),
         "",
-        f"| Metric | {' | '.join(models)} |",
-        "| --- " * (len(models) + 1) + "|",
+        _row("Metric", *models),
+        "| :-- " * (len(models) + 1) + "|",
         *(
-            f"| {m['label']} | {' | '.join(with_interval(scores, n, m['name']) for n in models)} |"
+            _row(m["label"], *(with_interval(scores, name, m["name"]) for name in models))
             for m in headline(scores)
         ),
         "",
@@ -42,3 +42,8 @@ def model_card(scores: Scores, results: str) -> str:
         *(f"- {limit}" for limit in scores["limits"]),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _row(*cells: str) -> str:
+    # MLflow gives a table's cells no padding.
+    return "| " + "\u2003\u2003 | ".join(cells) + " |"

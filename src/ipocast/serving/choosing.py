@@ -1,9 +1,9 @@
 """Which registered version a command means."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ipocast.core.catalog import check_task
-from ipocast.core.console import say
 from ipocast.core.errors import InputError
 from ipocast.core.workspace import Workspace
 from ipocast.market.config import read_config
@@ -41,7 +41,6 @@ def version_for(registry: Registry, alias: str | None = None, number: int | None
         return number
     aliases = registry.aliases
     if not alias and CHAMPION not in aliases and CHALLENGER in aliases:
-        say(f"{registry.name} has no champion yet, so the challenger is used.")
         alias = CHALLENGER
     if (alias := alias or CHAMPION) not in aliases:
         raise InputError(f"{registry.name} has no alias {alias}; `ipocast models` lists them")
@@ -59,8 +58,12 @@ def choose(
     alias: str | None = None,
     number: int | None = None,
 ) -> Predictor:
-    """The model that a command should use, which is named on standard error."""
+    """The model that a command should use."""
     registry = registry_for(workspace, task, market)
     predictor = predictor_for(registry, version_for(registry, alias, number))
-    say(f"Model: {predictor.title}")
-    return predictor
+    if number is not None:
+        return predictor
+    standing = (
+        CHAMPION if CHAMPION in registry.aliases else f"{CHALLENGER}, as there is no champion yet"
+    )
+    return replace(predictor, standing=f"the {alias or standing}")

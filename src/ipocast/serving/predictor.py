@@ -24,6 +24,8 @@ SHOWN = 10
 class Predictor:
     bundle: Bundle
     version: int
+    # Why this version was chosen, such as "the champion".
+    standing: str = ""
 
     @property
     def name(self) -> str:
@@ -33,6 +35,9 @@ class Predictor:
     def title(self) -> str:
         name = titled(self.name, self.bundle.config.simulated)
         return f"{name}, version {self.version}, {self.bundle.forecaster.plan.selected}"
+
+    def announce(self) -> None:
+        say(f"Model: {self.title}" + f": {self.standing}" * bool(self.standing))
 
     def check_market(self, folder: Path) -> MarketConfig:
         """The folder's settings, once it is known to be the market that the model learnt."""

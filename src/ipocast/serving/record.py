@@ -34,7 +34,7 @@ def match(task: Task[Any], logged: Frame, examples: Frame) -> pd.Series:
     left, right = logged.reset_index(names="entry"), examples.reset_index(names="example")
     pairs = left[["entry", *task.keys]].merge(right[["example", *task.keys]], on=others)
     pairs["slip"] = (pairs[f"{event}_x"] - pairs[f"{event}_y"]).abs()
-    near = pairs[pairs["slip"] <= LONGEST_SLIP * task.slips].sort_values("slip", kind="stable")
+    near = pairs[pairs["slip"] <= LONGEST_SLIP * int(task.slips)].sort_values("slip", kind="stable")
     # A price file with no ticker is known by its other marks, if they fit just one listing.
     marks = list(task.identity)
     unique = right.drop_duplicates(marks, keep=False)[["example", *marks]]

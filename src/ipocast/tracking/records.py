@@ -20,6 +20,8 @@ class Origin(Strict):
     # Hashes of the development rows and of the source code.
     data: str
     code: str
+    # The metrics that the UI should list first.
+    columns: tuple[str, ...] = ()
     params: dict[str, Any] = Field(default_factory=dict)
     entries: dict[str, dict[str, Any]] = Field(default_factory=dict)
 

@@ -12,7 +12,7 @@ from ipocast.core.files import digest
 from ipocast.tracking.records import Origin, Record
 from ipocast.tracking.store import Store
 
-KEY, LINEAGE = "ipocast.key", "ipocast.lineage"
+KEY, LINEAGE, COLUMNS = "ipocast.key", "ipocast.lineage", "ipocast.columns"
 
 
 class Experiment:
@@ -32,8 +32,14 @@ class Experiment:
                 self.client.restore_experiment(found.experiment_id)
             return str(found.experiment_id)
         kind = "Simulated" if self.origin.simulated else "Real"
-        note = f"{kind} data. Runs with a model's bare name hold its holdout scores."
-        tags = {"mlflow.experimentKind": "custom_model_development", "mlflow.note.content": note}
+        note = (
+            f"{kind} data. A study holds a model's trials; the run with its bare name, its holdout."
+        )
+        tags = {
+            "mlflow.experimentKind": "custom_model_development",
+            "mlflow.note.content": note,
+            COLUMNS: " ".join(self.origin.columns),
+        }
         return str(self.client.create_experiment(name, self.store.artifact_location(name), tags))
 
     def _search(self, condition: str) -> dict[str, RunInfo]:

@@ -20,10 +20,22 @@ def run_ui(store: Store, port: int) -> NoReturn:
     experiments = store.client.search_experiments(
         filter_string="name != 'Default'", order_by=["name"]
     )
+    say(f"The MLflow UI is starting at http://{HOST}:{port}. Ctrl-C stops it.")
     for experiment in experiments:
         page = f"experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
         say(f"{experiment.name}: http://{HOST}:{port}/#/{page}")
-    _become(store, port, "server", "--backend-store-uri", store.uri, "--no-serve-artifacts")
+    _become(
+        store,
+        port,
+        "server",
+        "--backend-store-uri",
+        store.uri,
+        "--no-serve-artifacts",
+        "--app-name",
+        "ipocast",
+        "--uvicorn-opts",
+        "--log-level error",
+    )
 
 
 def run_model(registry: Registry, number: int, port: int, variables: Mapping[str, str]) -> NoReturn:
@@ -42,7 +54,11 @@ def _check_free(port: int) -> None:
 
 
 def _become(store: Store, port: int, *command: str) -> NoReturn:
-    light = {"MLFLOW_TRACKING_URI": store.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    light = {
+        "MLFLOW_TRACKING_URI": store.uri,
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "PYTHONWARNINGS": "ignore",
+    }
     # MLflow starts its workers by name, and they must be this environment's.
     light["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     place = ["--host", HOST, "--port", str(port), "--workers", "1"]
