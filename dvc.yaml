@@ -70,9 +70,17 @@ stages:
         - models/${item}/card.md
         - reports/${item}/shap
 
+  # Off unless params.yaml asks for it. With `persist`, DVC never restores a run that failed.
+  llm:
+    cmd: ipocast stage llm
+    deps: [data/fingerprints/llm, models]
+    params: [tasks, llm]
+    outs:
+      - reports/llm: {persist: true}
+
   report:
     cmd: ipocast stage report
-    deps: [data/fingerprints/report, models]
+    deps: [data/fingerprints/report, models, reports/llm]
     params: [tasks]
     outs: [reports/index.html]
 

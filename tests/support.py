@@ -13,6 +13,13 @@ from ipocast.training.lab import Lab
 from ipocast.training.tuning import tune
 
 SMALL_MODELS = {
+    "issuance": {"last": {}, "ma4": {}, "negbin": {"trials": 2}, "music": {}, "glm": {}},
+    "underperformance": {
+        "base_rate": {},
+        "size": {},
+        "logistic": {"trials": 2},
+        "random_forest": {"n_estimators": 15},
+    },
     "peak": {
         "median": {},
         "week_one": {},

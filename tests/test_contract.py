@@ -17,7 +17,7 @@ MODELS = [
     for task in TASKS
     for path in sorted((PACKAGE / task / "models").glob("[a-z]*.py"))
 ]
-CHEAP = {"epochs": 3, "trees": 10}
+CHEAP = {"epochs": 3, "trees": 10, "n_estimators": 10}
 
 
 @cache
@@ -31,7 +31,7 @@ def test_a_model_is_repeatable_storable_and_judges_each_row_alone(name, kind, tm
     task, examples = small_task(name), examples_of(name)
     fields = type(task.model(kind, {})).model_fields
     model = task.model(kind, {key: value for key, value in CHEAP.items() if key in fields})
-    train = model.visible(examples[~examples["holdout"] & model.covers(examples)])
+    train = model.visible(examples[~examples["holdout"]])
     rows = model.visible(blind(examples[examples["holdout"]]))
     beliefs = model.predict(state := model.fit(train, 0), rows)
     assert beliefs.index.equals(rows.index)

@@ -14,6 +14,7 @@ from ipocast.cli import (
     fetch,
     forecasting,
     importing,
+    llm,
     operating,
     registry,
     workspace,
@@ -27,7 +28,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (workspace, forecasting, explaining, registry, operating, check, fetch, importing):
+for module in (
+    workspace,
+    forecasting,
+    explaining,
+    registry,
+    operating,
+    check,
+    fetch,
+    importing,
+    llm,
+):
     app.add_typer(module.app)
 
 

@@ -77,7 +77,7 @@ class Model(Strict):
         )
 
     def covers(self, examples: Frame) -> Array:
-        """The rows that this model can learn from. A model that needs a rare input narrows it."""
+        """The rows that this model can be judged on. One that needs a rare input narrows it."""
         return np.ones(len(examples), dtype=bool)
 
     def visible(self, examples: Frame) -> Frame:

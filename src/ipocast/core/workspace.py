@@ -13,11 +13,11 @@ from ipocast.core.errors import InputError
 from ipocast.core.files import FORMAT, check_format
 from ipocast.core.params import Strict, read_yaml, validate
 
-DEMO = "demo"
+DEMO, LLM = "demo", "llm"
 
 
 class Params(Strict):
-    """The top level of `params.yaml`, less the tasks' own sections."""
+    """The top level of `params.yaml`, less the tasks' and the LLM benchmark's sections."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -53,7 +53,7 @@ class Workspace:
 
     @cached_property
     def params(self) -> Params:
-        top = {key: value for key, value in self.sections.items() if key not in TASKS}
+        top = {key: value for key, value in self.sections.items() if key not in (*TASKS, LLM)}
         params = validate(Params, top, "params.yaml")
         for task in params.tasks:
             if check_task(task) not in self.sections:

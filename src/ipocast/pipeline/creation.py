@@ -9,7 +9,7 @@ from pathlib import Path
 from ipocast.core.catalog import PACKAGE, TASKS
 from ipocast.core.errors import InputError
 from ipocast.core.files import FORMAT, replacing
-from ipocast.core.workspace import DEMO
+from ipocast.core.workspace import DEMO, LLM
 
 TEMPLATE = Path(__file__).with_name("template")
 FILES = {
@@ -30,7 +30,8 @@ def params_text(market: Path | None, preset: str) -> str:
         f"tasks: [{', '.join(TASKS)}]\n"
         "workers: null  # one for each core\n"
     )
-    sections = (PACKAGE / task / "presets" / f"{preset}.yaml" for task in TASKS)
+    sections = [PACKAGE / task / "presets" / f"{preset}.yaml" for task in TASKS]
+    sections.append(PACKAGE / LLM / "preset.yaml")
     return "\n".join([head, *(path.read_text("utf-8") for path in sections)])
 
 

@@ -1,6 +1,7 @@
 """A task's holdout: forecasts, scores and figures, and the model to register."""
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -55,9 +56,10 @@ def evaluate(workspace: Workspace, name: str) -> None:
     findings.save(reports / "findings.json", reports / "figures", config.simulated)
     write_json(reports / "scores.json", scores)
     write_json(reports / "metrics.json", _metrics(scores))
-    write_csv(_forecasts(results, beliefs), reports / "holdout.csv")
+    table = partial(forecast_table, judge, selected=plan.selected, simulated=config.simulated)
+    write_csv(table(beliefs), reports / "holdout.csv")
     scored = {model: out_of_fold[model] for model in plan.shown if model in cv}
-    write_csv(_forecasts(results, scored), reports / "out_of_fold.csv")
+    write_csv(table(scored), reports / "out_of_fold.csv")
     market = read_market(workspace.raw, task.tables)
     save_bundle(workspace.models(name) / "final", results, market, code)
 
@@ -127,19 +129,19 @@ def _metrics(scores: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _forecasts(results: Results, beliefs: Mapping[str, Frame]) -> Frame:
+def forecast_table(
+    judge: Judge, beliefs: Mapping[str, Frame], selected: str, simulated: bool
+) -> Frame:
     """One long table: a row for each model and example, with the outcomes."""
-    task, examples = results.judge.task, results.lab.examples
+    task, examples = judge.task, judge.examples
     outcomes = [name for name in columns(examples, OUTCOME) if not name.startswith(AUXILIARY)]
     tables = []
     for model, frame in beliefs.items():
         rows = examples.loc[frame.index]
-        names = pd.DataFrame(
-            {"model": model, "selected": model == results.plan.selected}, rows.index
-        )
+        names = pd.DataFrame({"model": model, "selected": model == selected}, rows.index)
         forecast = task.forecast(frame, blind(rows), task.options)
         tables.append(
             pd.concat([names, rows[[*task.keys, "as_of"]], forecast, rows[outcomes]], axis=1)
         )
     table = pd.concat(tables, ignore_index=True)
-    return table.assign(note="simulated") if results.market.simulated else table
+    return table.assign(note="simulated") if simulated else table

@@ -3,7 +3,8 @@
 from ipocast.core.catalog import PACKAGE, TASKS
 from ipocast.core.errors import InputError
 from ipocast.core.files import digest, digest_files
-from ipocast.core.workspace import Workspace
+from ipocast.core.workspace import LLM, Workspace
+from ipocast.pipeline.llm import forget_errors, reply_files
 
 READING = ("core", "market", "pipeline/ingest.py")
 LEARNING = (
@@ -30,6 +31,9 @@ def fingerprint(workspace: Workspace) -> None:
     prints = {task: digest(reading, learning, _code(task)) for task in TASKS}
     prints["market"] = digest(data, reading, _code(*(f"{task}/task.py" for task in TASKS)))
     prints["report"] = _code("reporting", "pipeline/report.py")
+    replies = {path.name: digest_files(path) for path in reply_files(workspace)}
+    prints[LLM] = digest(_code(LLM, "pipeline/llm.py", "pipeline/benchmark.py"), replies)
+    forget_errors(workspace)
     for name, value in prints.items():
         workspace.fingerprint(name).parent.mkdir(parents=True, exist_ok=True)
         workspace.fingerprint(name).write_text(value)

@@ -8,6 +8,7 @@ from typing import Any
 from ipocast.core.console import console, say
 from ipocast.core.files import read_json
 from ipocast.core.workspace import Workspace
+from ipocast.pipeline.llm import extension, publish_llms, raise_errors
 from ipocast.pipeline.stages import skipped
 from ipocast.reporting.leaderboard import terminal_leaderboard
 from ipocast.tracking.records import Origin, final_record, study_record, trial_record
@@ -22,6 +23,7 @@ def publish(workspace: Workspace) -> None:
         for task in workspace.params.tasks:
             if not skipped(workspace, task):
                 _publish(workspace, store, task)
+    raise_errors(workspace)
     say("Next: open reports/index.html, or run `ipocast ui`.")
 
 
@@ -53,6 +55,7 @@ def _publish(workspace: Workspace, store: Store, task: str) -> None:
     moved = "DVC_EXP_NAME" not in os.environ
     if moved:
         registry.point(CHALLENGER, version)
+    scores = publish_llms(experiment, extension(workspace, task)) or scores
     console.print(terminal_leaderboard(scores))
     say(f"{origin.name} version {version} is {selected}{', the challenger' * moved}.\n")
 

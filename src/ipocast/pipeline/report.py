@@ -2,13 +2,18 @@
 
 from ipocast.core.files import read_json, replacing
 from ipocast.core.workspace import Workspace
+from ipocast.pipeline.llm import extension
 from ipocast.reporting.page import chapter, report_page
 
 
 def report(workspace: Workspace) -> None:
     abouts = {t: read_json(workspace.processed(t) / "about.json") for t in workspace.params.tasks}
     skipped = {task: about["skipped"] for task, about in abouts.items() if "skipped" in about}
-    chapters = [chapter(workspace.reports(task)) for task in abouts if task not in skipped]
+    chapters = [
+        chapter(workspace.reports(task), extension(workspace, task))
+        for task in abouts
+        if task not in skipped
+    ]
     market = next(iter(abouts.values()))["market"]
     with replacing(workspace.reports() / "index.html") as draft:
         draft.write_text(report_page(market, chapters, skipped), "utf-8")

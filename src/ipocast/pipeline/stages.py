@@ -7,7 +7,7 @@ from ipocast.core.errors import InputError
 from ipocast.core.files import read_json, write_json
 from ipocast.core.workspace import Workspace
 
-STAGES = ("fingerprint", "ingest", "report", "publish")
+STAGES = ("fingerprint", "ingest", "llm", "report", "publish")
 TASK_STAGES = ("prepare", "tune", "evaluate", "explain")
 
 

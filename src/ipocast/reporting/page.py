@@ -23,16 +23,17 @@ def embedded(png: bytes) -> str:
     return "data:image/png;base64," + b64encode(png).decode()
 
 
-def chapter(reports: Path) -> dict[str, Any]:
-    """A task's scores and sections, read from its folder under `reports`."""
-    scores, findings = read_json(reports / "scores.json"), read_json(reports / "findings.json")
-    explained = read_json(reports / "shap" / "findings.json")["sections"]
-    for sections, folder in ((findings["sections"], "figures"), (explained, "shap")):
-        for section in sections:
-            if section["figure"]:
-                section["figure"] = embedded(
-                    (reports / folder / f"{section['name']}.png").read_bytes()
-                )
+def chapter(reports: Path, extension: Path) -> dict[str, Any]:
+    """A task's scores and sections, read from its folder under `reports`.
+
+    Sections in `extension`, if it exists, replace those of their name, or follow the leaderboard.
+    """
+    scores, findings = read_json(reports / "scores.json"), _findings(reports, "figures")
+    explained = _findings(reports / "shap")["sections"]
+    if extension.exists():
+        further = {s["name"]: s for s in _findings(extension, "figures")["sections"]}
+        board, *rest = (further.pop(s["name"], s) for s in findings["sections"])
+        findings["sections"] = [board, *further.values(), *rest]
     # SHAP follows the task's own sections, and comes before the common tables at the end.
     sections = findings["sections"]
     place = next(i for i, section in enumerate(sections) if section["name"].startswith("by_"))
@@ -42,6 +43,14 @@ def chapter(reports: Path) -> dict[str, Any]:
         "trust": trust(scores),
         "sections": [*sections[:place], *explained, *sections[place:]],
     }
+
+
+def _findings(folder: Path, figures: str = "") -> Any:
+    findings = read_json(folder / "findings.json")
+    for section in findings["sections"]:
+        if section["figure"]:
+            section["figure"] = embedded((folder / figures / f"{section['name']}.png").read_bytes())
+    return findings
 
 
 def report_page(

@@ -205,7 +205,7 @@ class Client:
         try:
             self.service.check(reply.status_code, bytes(body))
         except ThrottledError:
-            raise ThrottledError(_seconds(reply.headers.get("Retry-After", ""))) from None
+            raise ThrottledError(retry_seconds(reply.headers.get("Retry-After", ""))) from None
         if not body:
             raise ServiceError("an empty reply")
         return bytes(body)
@@ -215,7 +215,7 @@ class Client:
         return not any(f"{name}=" in record.getMessage() for name in self.service.secret_params)
 
 
-def _seconds(retry_after: str) -> float | None:
+def retry_seconds(retry_after: str) -> float | None:
     """Retry-After holds seconds or a date."""
     if retry_after.isdecimal():
         return float(retry_after)

@@ -41,6 +41,9 @@ class Forecaster:
     def chosen(self, examples: Frame) -> pd.Series:
         """The model for each example: the selected one, unless its market context is lacking."""
         fresh = examples.get("has_context", pd.Series(True, examples.index))
+        members = self.plan.blends.get(self.plan.selected, [self.plan.selected])
+        for member in members if fresh.any() else ():
+            fresh = fresh & self.plan.recipes[member].build(self.task).covers(examples)
         return fresh.map({True: self.plan.selected, False: self.plan.standalone})
 
     def served(self, examples: Frame) -> Frame:

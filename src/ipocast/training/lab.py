@@ -39,7 +39,7 @@ class Lab:
 
     def fit(self, model: Model, seed: int) -> Future[State]:
         """Start a fit on all the examples."""
-        return self.pool.submit(model.fit, _training(model, self.examples), seed)
+        return self.pool.submit(model.fit, model.visible(self.examples), seed)
 
     def _start(
         self,
@@ -78,15 +78,11 @@ def together(work: Callable[[A], B], items: Iterable[A]) -> list[B]:
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _training(model: Model, examples: Frame) -> Frame:
-    return model.visible(examples[model.covers(examples)])
-
-
 def _run(
     work: Callable[..., Validation], model: Model, examples: Frame, folds: Sequence[Fold], seed: int
 ) -> Validation:
     parts = [
-        (_training(model, examples.loc[fold.train]), model.visible(examples.loc[fold.valid]))
+        (model.visible(examples.loc[fold.train]), model.visible(examples.loc[fold.valid]))
         for fold in folds
     ]
     return work(model, parts, seed)
