@@ -18,7 +18,7 @@ from ipocast.market.schemas import simplify
 from ipocast.market.sheets import decode, read_bytes, read_sheet
 
 # Columns, best first. ChainForge's export has the target's id within its prompt.
-IDS, TEXTS = ("id", "customid", "prompt"), ("reply", "response")
+IDS, TEXTS = ("customid", "id", "prompt"), ("reply", "response")
 TARGET = re.compile(r"tgt_\w+")
 
 
