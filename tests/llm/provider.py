@@ -66,7 +66,7 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script, self.behave = [], week_one
-        self.bodies, self.keys = [], []
+        self.bodies, self.headers = [], []
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def settings(self, name="local", **changes):
@@ -86,7 +86,7 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server.bodies.append(body)
-        server.keys.append(self.headers["Authorization"].removeprefix("Bearer "))
+        server.headers.append(self.headers)
         reply = server.script.pop(0) if server.script else server.behave(body)
         if self.path != "/v1/chat/completions":
             reply = error(404, "no such route")

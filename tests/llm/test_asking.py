@@ -1,5 +1,6 @@
 """Asking a loopback server that has each provider's quirks."""
 
+import os
 import sqlite3
 import sys
 import threading
@@ -47,7 +48,7 @@ def test_a_reasoning_model_runs_once_at_the_temperature_that_it_applies(provider
     assert len(provider.bodies) == 2
     assert provider.bodies[0]["max_completion_tokens"] == 10_000
     assert provider.bodies[0]["reasoning_effort"] == "high"
-    assert set(provider.keys) == {KEY}
+    assert provider.headers[0]["Authorization"] == f"Bearer {KEY}"
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,9 @@ def test_grok_is_swept_at_the_papers_temperatures(provider, run):
         run("grok", extra={"stop": "}"})
 
 
-def test_a_local_server_gets_its_own_settings_and_nobodys_key(provider, run):
+def test_a_local_server_gets_its_own_settings_and_nobodys_key(provider, run, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway-Key: {KEY}")
     run()
     body = provider.bodies[0]
     # Ollama reads max_tokens alone, and llama.cpp's cut-offs come before its temperature.
@@ -81,7 +84,8 @@ def test_a_local_server_gets_its_own_settings_and_nobodys_key(provider, run):
         *("top_k", "top_p", "min_p"),
     }
     assert (body["top_k"], body["top_p"], body["min_p"]) == (0, 1, 0)
-    assert KEY not in provider.keys
+    assert KEY not in str(provider.headers[0])
+    assert os.environ["OPENAI_API_KEY"] == KEY
 
 
 def test_geminis_errors_are_read_from_their_array(provider, run):

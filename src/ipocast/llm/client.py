@@ -47,13 +47,20 @@ class Client:
             import openai
         except ImportError:
             raise InputError("it needs the openai package: pip install 'ipocast[llm]'") from None
-        # Without a key of its own, the library would send OPENAI_API_KEY to any server.
-        self._api = openai.OpenAI(
-            api_key=self._key or "none",
-            base_url=str(endpoint.url),
-            timeout=endpoint.timeout,
-            max_retries=0,
-        )
+        # The library would send the account and headers in OPENAI_* to any server.
+        foreign = endpoint.key_env != "OPENAI_API_KEY"
+        hidden = {
+            n: os.environ.pop(n) for n in list(os.environ) if foreign and n.startswith("OPENAI_")
+        }
+        try:
+            self._api = openai.OpenAI(
+                api_key=self._key or "none",
+                base_url=str(endpoint.url),
+                timeout=endpoint.timeout,
+                max_retries=0,
+            )
+        finally:
+            os.environ.update(hidden)
 
     def close(self) -> None:
         self._api.close()
