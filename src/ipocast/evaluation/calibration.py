@@ -7,6 +7,8 @@ from ipocast.evaluation.metrics import LEVELS
 
 EDGE = 1e-4
 LEAST_HISTORY = 20
+# The deviance that two free parameters gain by luck alone, one time in twenty.
+CHANCE_DEVIANCE = 6.0
 
 
 def logit(probability: Array) -> Array:
@@ -45,6 +47,25 @@ def fit_platt(probability: Array, outcome: Array, weights: Array, prior: float =
         if abs(step).max() < 1e-9:
             break
     return [float(line[0]), float(line[1])]
+
+
+def fit_shrunk_platt(probability: Array, outcome: Array, weights: Array) -> list[float]:
+    """Platt's line, applied only as far as the evidence for it exceeds chance (James-Stein).
+
+    A real distortion is undone almost wholly. Chances that were sound are left alone, where a
+    fitted line would chase the last year's luck.
+    """
+    intercept, slope = line = fit_platt(probability, outcome, weights)
+    before, after = (
+        weights @ log_loss(outcome, p) for p in (probability, apply_platt(probability, line))
+    )
+    share = 1 - CHANCE_DEVIANCE / max(float(2 * (before - after)), CHANCE_DEVIANCE)
+    return [share * intercept, 1 + share * (slope - 1)]
+
+
+def log_loss(outcome: Array, probability: Array) -> Array:
+    losses: Array = -np.log(np.where(outcome, probability, 1 - probability).clip(EDGE))
+    return losses
 
 
 def apply_platt(probability: Array, line: list[float]) -> Array:

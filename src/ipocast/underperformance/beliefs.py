@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ipocast.core.model import Array, Frame
-from ipocast.evaluation.calibration import apply_platt, fit_platt, recency
+from ipocast.evaluation.calibration import apply_platt, fit_shrunk_platt, recency
 from ipocast.underperformance.ippf import RISKS, thresholds
 from ipocast.underperformance.labels import BELOW
 
@@ -35,7 +35,7 @@ def calibrate(beliefs: Frame, examples: Frame, correct: bool) -> dict[str, Any]:
     if not len(beliefs):
         chances, weights = EVEN, np.ones(len(EVEN))
     elif correct:
-        line = fit_platt(chances, examples[BELOW].to_numpy(), weights)
+        line = fit_shrunk_platt(chances, examples[BELOW].to_numpy(), weights)
         chances = apply_platt(chances, line)
     cuts = thresholds(chances, weights) * (ALWAYS not in beliefs)
     rates = np.average(chances[:, None] >= cuts, axis=0, weights=weights)

@@ -38,7 +38,7 @@ def levels(results: Results) -> Section:
     text = (
         "A deal is flagged when its chance reaches the level's threshold, which is shown as it "
         "stands today. The rest is from the holdout. Another model decides a level only if it led "
-        "in cross-validation by more than a standard error."
+        "in cross-validation by more than a standard error, and did so in each half of the folds."
     )
     if (sweeping := RISKS[rates >= NEARLY_ALL]).size:
         text += (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ipocast.core.metric import Metric, Terms
 from ipocast.core.model import Array, Frame
-from ipocast.evaluation.calibration import EDGE
+from ipocast.evaluation.calibration import log_loss
 from ipocast.evaluation.metrics import mean, ratio, skill
 from ipocast.underperformance.beliefs import CHANCE, MARGINS, flags
 from ipocast.underperformance.ippf import DEFAULT_RISK, RISKS, beta, f_beta
@@ -29,7 +29,7 @@ def terms(beliefs: Frame, truth: Frame) -> Frame:
         "chance": chance,
         "fell": fell,
         "right": found[FLAG] == fell,
-        "log_loss": -np.log(np.where(fell, chance, 1 - chance).clip(EDGE)),
+        "log_loss": log_loss(fell, chance),
         "brier": (chance - fell) ** 2,
         "brier_rate": (truth["ref_rate"].to_numpy() - fell) ** 2,
         "month": truth["dated"].to_numpy().astype("datetime64[M]").astype(int),
@@ -69,16 +69,25 @@ def f_score(terms: Terms, risk: float = DEFAULT_RISK) -> float:
 
 
 def deputies(terms: Mapping[str, Frame], selected: str) -> dict[str, str]:
-    """Each level's best model, where it leads the selected one by more than a standard error."""
-    found = {}
+    """Each level's best model, where it leads the selected one by more than a standard error.
+
+    The best of many models often does that by luck, so each half of the period must show it too.
+    """
+    found, month = {}, terms[selected]["month"]
+    early = month <= month.median()
     for risk, margin in zip(RISKS, MARGINS, strict=True):
-        scored = {model: _f_by_month(frame, risk) for model, frame in terms.items()}
-        best = max(scored, key=lambda model: scored[model][0])
-        lead = scored[best][0] - scored[selected][0]
-        gaps = scored[best][1] - scored[selected][1]
-        if len(gaps) > 1 and lead > np.sqrt(len(gaps) * gaps.var(ddof=1)):
+        scored = {model: _f_by_month(frame, risk)[0] for model, frame in terms.items()}
+        best = max(scored, key=scored.__getitem__)
+        periods = early | ~early, early, ~early
+        if all(_leads(terms[best][rows], terms[selected][rows], risk) for rows in periods):
             found[margin] = best
     return found
+
+
+def _leads(first: Frame, second: Frame, risk: float) -> bool:
+    (own, own_errors), (other, other_errors) = _f_by_month(first, risk), _f_by_month(second, risk)
+    gaps = own_errors - other_errors
+    return len(gaps) > 1 and bool(own - other > np.sqrt(len(gaps) * gaps.var(ddof=1)))
 
 
 def _f_by_month(terms: Frame, risk: float) -> tuple[float, Array]:

@@ -22,5 +22,6 @@ underperformance:
     mlp: {trials: 6}
     tabnet: {trials: 3}
     ann: {trials: 3}
-    return_forest: {trials: 6}
-    return_kernel: {trials: 9}
+    return_forest: {trials: 3}
+    return_kernel: {trials: 3}
+    return_pair: {trials: 6}

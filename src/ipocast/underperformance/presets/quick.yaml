@@ -13,5 +13,4 @@ underperformance:
     logistic: {trials: 2}
     random_forest: {trials: 2}
     xgboost: {trials: 4}
-    return_forest: {trials: 1, n_estimators: 150}
-    return_kernel: {trials: 2}
+    return_pair: {trials: 2}
