@@ -12,12 +12,24 @@ from ipocast.underperformance.labels import BELOW
 
 # Recall and precision in per cent, from the paper's Table 14 (one split) and 15 (ten folds).
 ONE_SPLIT = {
-    "DT": (78, 78), "BC": (78, 100), "RF": (67, 86), "Ada": (78, 78),
-    "GB": (67, 86), "XG": (67, 75), "SC": (78, 88), "ET": (89, 89),
+    "DT": (78, 78),
+    "BC": (78, 100),
+    "RF": (67, 86),
+    "Ada": (78, 78),
+    "GB": (67, 86),
+    "XG": (67, 75),
+    "SC": (78, 88),
+    "ET": (89, 89),
 }
 TEN_FOLDS = {
-    "DT": (63, 70), "BC": (69, 76), "RF": (70, 64), "Ada": (78, 61),
-    "GB": (67, 58), "XG": (68, 63), "SC": (63, 66), "ET": (74, 69),
+    "DT": (63, 70),
+    "BC": (69, 76),
+    "RF": (70, 64),
+    "Ada": (78, 61),
+    "GB": (67, 58),
+    "XG": (68, 63),
+    "SC": (63, 66),
+    "ET": (74, 69),
 }
 
 

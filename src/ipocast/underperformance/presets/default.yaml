@@ -18,9 +18,9 @@ underperformance:
     gradient_boosting: {trials: 9}
     xgboost: {trials: 12}
     extra_trees: {trials: 9}
-    stacking: {trials: 3}
+    stacking: {trials: 2}
     mlp: {trials: 6}
-    tabnet: {trials: 3}
+    tabnet: {trials: 2}
     ann: {trials: 3}
     return_forest: {trials: 3}
     return_kernel: {trials: 3}
