@@ -17,7 +17,7 @@ MODELS = [
     for task in TASKS
     for path in sorted((PACKAGE / task / "models").glob("[a-z]*.py"))
 ]
-CHEAP = {"epochs": 3, "trees": 10, "n_estimators": 10}
+CHEAP = {"epochs": 3, "trees": 10, "n_estimators": 10, "max_epochs": 3, "max_iter": 5}
 
 
 @cache

@@ -9,7 +9,10 @@ import typer
 from ipocast.core.errors import InputError
 
 app = typer.Typer()
-commands = typer.Typer(help="Add downloaded files to a market folder.", no_args_is_help=True)
+commands = typer.Typer(
+    help="Add downloaded files to a market folder, or LLM replies to a workspace.",
+    no_args_is_help=True,
+)
 app.add_typer(commands, name="import")
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The market folder.", file_okay=False)]

@@ -1,24 +1,19 @@
 """Every reply that was paid for, and every dollar spent. No run's code or settings can reset it."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from threading import RLock
+from threading import Lock
 
+from ipocast.core.database import transaction
 from ipocast.core.errors import InputError
-from ipocast.core.files import FORMAT, check_format
 from ipocast.llm.replies import Reply
 
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE calls (key TEXT NOT NULL, dollars REAL NOT NULL, reply TEXT);
-CREATE INDEX calls_by_key ON calls (key);
-PRAGMA user_version = {FORMAT};
-COMMIT;
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS calls (key TEXT NOT NULL, dollars REAL NOT NULL, reply TEXT);
+CREATE INDEX IF NOT EXISTS calls_by_key ON calls (key);
 """
-LOCK = RLock()
+# Held from checking the budget to booking, so that two threads cannot both take its last dollar.
+BOOKING = Lock()
 
 
 @dataclass(frozen=True)
@@ -29,13 +24,13 @@ class Cache:
     budget: float
 
     def get(self, key: str) -> Reply | None:
-        with self._open() as db:
+        with transaction(self.path, SCHEMA) as db:
             query = "SELECT reply FROM calls WHERE key = ? AND reply IS NOT NULL"
             row = db.execute(query, [key]).fetchone()
         return Reply.model_validate_json(row[0]) if row else None
 
     def spent(self) -> float:
-        with self._open() as db:
+        with transaction(self.path, SCHEMA) as db:
             return float(db.execute("SELECT total(dollars) FROM calls").fetchone()[0])
 
     def afford(self, dollars: float) -> None:
@@ -46,29 +41,17 @@ class Cache:
             )
 
     def book(self, key: str, dollars: float) -> int | None:
-        with LOCK:
+        with BOOKING:
             self.afford(dollars)
-            with self._open() as db:
+            with transaction(self.path, SCHEMA) as db:
                 return db.execute("INSERT INTO calls VALUES (?, ?, NULL)", [key, dollars]).lastrowid
 
     def settle(self, call: int | None, reply: Reply) -> None:
-        with self._open() as db:
+        with transaction(self.path, SCHEMA) as db:
             query = "UPDATE calls SET dollars = ?, reply = ? WHERE rowid = ?"
             db.execute(query, [reply.dollars, reply.model_dump_json(), call])
 
     def release(self, call: int | None) -> None:
         """For a call that cannot have been billed."""
-        with self._open() as db:
+        with transaction(self.path, SCHEMA) as db:
             db.execute("DELETE FROM calls WHERE rowid = ?", [call])
-
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with LOCK, closing(sqlite3.connect(self.path)) as db, db:
-                if version := db.execute("PRAGMA user_version").fetchone()[0]:
-                    check_format(version, self.path)
-                else:
-                    db.executescript(SCHEMA)
-                yield db
-        except sqlite3.Error as error:
-            raise InputError(f"{self.path}: {error}") from error

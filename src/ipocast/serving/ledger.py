@@ -1,21 +1,17 @@
 """The forecast log: every live forecast, in a SQLite file that can only grow."""
 
 import json
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
 
-from ipocast.core.errors import InputError
-from ipocast.core.files import FORMAT, check_format, digest
+from ipocast.core.database import transaction
+from ipocast.core.files import digest
 from ipocast.core.model import Frame
 
-SCHEMA = f"""
-BEGIN IMMEDIATE;
+SCHEMA = """
 CREATE TABLE IF NOT EXISTS forecasts (
     id INTEGER PRIMARY KEY,
     logged_at TEXT NOT NULL,
@@ -30,8 +26,6 @@ CREATE TRIGGER IF NOT EXISTS no_update BEFORE UPDATE ON forecasts
     BEGIN SELECT RAISE(ABORT, 'the forecast log is append-only'); END;
 CREATE TRIGGER IF NOT EXISTS no_delete BEFORE DELETE ON forecasts
     BEGIN SELECT RAISE(ABORT, 'the forecast log is append-only'); END;
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
 
 
@@ -59,30 +53,18 @@ class Ledger:
         marks = _lines(forecasts.drop(columns="note"), digits=6)
         parts = zip(_lines(forecasts), _lines(beliefs), _lines(examples), marks, strict=True)
         rows = [(now, model, version, *texts, digest(model, mark)) for *texts, mark in parts]
-        with self._connection() as database:
+        with transaction(self.path, SCHEMA) as database:
             insert = "INSERT OR IGNORE INTO forecasts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
             return database.executemany(insert, rows).rowcount
 
     def read(self, model: str) -> Logged:
-        with self._connection() as database:
+        with transaction(self.path, SCHEMA) as database:
             query = "SELECT * FROM forecasts WHERE model = ? ORDER BY id"
             rows = pd.read_sql(query, database, params=(model,))
         beliefs, examples = (
             pd.DataFrame([*map(json.loads, rows[n])]) for n in ("beliefs", "example")
         )
         return Logged(rows[["logged_at", "version"]], beliefs, examples)
-
-    @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
-                if version := database.execute("PRAGMA user_version").fetchone()[0]:
-                    check_format(version, self.path)
-                else:
-                    database.executescript(SCHEMA)
-                yield database
-        except sqlite3.Error as error:
-            raise InputError(f"{self.path}: {error}") from error
 
 
 def _lines(table: Frame, digits: int = 15) -> list[str]:
