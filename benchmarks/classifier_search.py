@@ -72,7 +72,7 @@ def korea() -> Judge:
     models = {name: {} for name in ("base_rate", *RIVALS)}
     task = load_task("underperformance", {"search": {"batch": BATCH}, "models": models})
     market = read_market(Path(os.environ["IPOCAST_MARKETS"]) / "korea")
-    examples = task.examples(market, market).dropna(subset="known_at").dropna(axis=1, how="all")
+    examples = task.examples(market, market).dropna(subset="known_at")
     examples = examples.assign(holdout=newest(examples, market.config.holdout_from))
     examples = development(examples, given=False).reset_index(drop=True)
     return Judge(task, examples, cross_validation(examples, task.params.folds))

@@ -12,6 +12,7 @@ from sklearn.model_selection import StratifiedKFold
 from ipocast.training.pool import settle
 from ipocast.underperformance.beliefs import CHANCE
 from ipocast.underperformance.classifier import oversample
+from ipocast.underperformance.features import PAPER
 from ipocast.underperformance.labels import BELOW
 from ipocast.underperformance.models.extra_trees import ExtraTrees
 
@@ -20,7 +21,7 @@ HELD, FELL, FEATURES = 35, 20, 16
 
 def ten_folds(table: np.ndarray, labels: np.ndarray, smote: bool, seed: int) -> dict[str, float]:
     model = ExtraTrees(n_estimators=100, scaling="standard", smote=smote)
-    deals = pd.DataFrame(table).add_prefix("x_").assign(**{BELOW: labels})
+    deals = pd.DataFrame(table, columns=PAPER[:FEATURES]).assign(**{BELOW: labels})
     folds = StratifiedKFold(10, shuffle=True, random_state=seed).split(table, labels)
     parts = [(deals.iloc[train], deals.iloc[valid]) for train, valid in folds]
     chances = model.cross_validate(parts, seed).beliefs[CHANCE].sort_index()

@@ -1,5 +1,7 @@
 """The classifiers and their steps, against the libraries and on awkward samples."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -114,6 +116,7 @@ def awkward(size, fell):
             "x_roe": [1e12, np.nan, np.nan, *(returns + random.normal(0, 0.2, size))[3:]],
             "x_eps": np.nan,
             "x_offer_price": 10.0,
+            "x_offer_shares": np.nan,
             "x_board": pd.Series(np.resize(["main", "sme", None], size), dtype="str"),
             "as_of": pd.bdate_range("2024-01-01", periods=size),
             BELOW: (returns < 0) * 1.0,
@@ -224,6 +227,18 @@ def test_a_column_keeps_the_type_that_it_had_in_training():
     assert (encode(state, new.assign(x_board=10.0)) == encode(state, new)).all()
     with pytest.raises(InputError, match=r"roe is a number .* 'high'"):
         encode(state, new.assign(x_roe="high"))
+
+
+def test_a_missing_offer_value_is_worked_out_in_the_markets_own_unit():
+    source = small_market()
+    ipos = source.tables["ipos"].assign(offer_value=lambda deals: deals["offer_value"] / 1e7)
+    source = replace(source, tables=source.tables | {"ipos": ipos})
+    state = brief("logistic").fit_encoder(labelled(TASK, source))
+    stated, inferred = (
+        encode(state, TASK.requested(TASK.request(rows, source.config, "deals"), source))
+        for rows in (ipos.tail(20), ipos.tail(20).drop(columns="offer_value"))
+    )
+    assert abs(stated - inferred).max() < 0.2
 
 
 def test_smote_before_the_split_finds_skill_in_noise():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ipocast.core.console import print_table
 from ipocast.core.errors import InputError
-from ipocast.core.model import Frame
+from ipocast.core.model import CONTEXT, FEATURE, Frame
 from ipocast.market.export import write_csv
 from ipocast.serving.predictor import Predictor
 from ipocast.training.explaining import Attributions
@@ -47,7 +47,7 @@ def reasons(predictor: Predictor, example: Frame) -> tuple[Frame, float]:
     known = example.filter(bundle.examples.columns)
     found = Attributions(bundle.forecaster, bundle.examples).of(model, known, inputs, PERMUTATIONS)
     effects = found.values.iloc[0].sort_values(key=abs, ascending=False, kind="stable")
-    values = [_value(example, name, inputs[name][0]) for name in effects.index]
+    values = [_value(example, name, inputs[name]) for name in effects.index]
     table = pd.DataFrame({"input": effects.index, "value": values, "effect": effects.to_numpy()})
     return table, float(found.base.iloc[0])
 
@@ -84,11 +84,14 @@ def _print(forecast: Frame, table: Frame, base: float, keys: Sequence[str], expl
     print()
 
 
-def _value(example: Frame, name: str, column: str) -> str:
+def _value(example: Frame, name: str, carriers: Sequence[str]) -> str:
     """The input as the user gave it. A group of columns or a market's state has no such value."""
-    if column != f"x_{name}":
+    own = FEATURE + name
+    if not carriers[0].startswith(own) or not all(
+        c.startswith((own, CONTEXT + name)) for c in carriers
+    ):
         return ""
-    value = example[column].iloc[0]
+    value = example[carriers[0]].iloc[0]
     if pd.isna(value):
         return "blank"
     if isinstance(value, str):

@@ -15,7 +15,7 @@ from ipocast.market.context import first_day_returns, macro
 from ipocast.market.listings import outcome_known_at
 from ipocast.market.market import Market
 from ipocast.market.months import Months, first_months
-from ipocast.underperformance.features import REVISION, SIZE, deal_features
+from ipocast.underperformance.features import REVISION, SIZE, deal_features, sizes, value_units
 from ipocast.underperformance.labels import last_closes, squashed, stated_returns
 
 MONTH = np.timedelta64(31, "D")
@@ -58,6 +58,7 @@ class History:
     months: Record
     by_size: dict[float, tuple[Record, Record]]
     terms: dict[str, Record]
+    value_units: Record
 
 
 @lru_cache(maxsize=1)
@@ -95,12 +96,16 @@ def history(market: Market) -> History:
             name: Record.of(listed[inside], values)
             for name, values in compared.select_dtypes("number").items()
         },
+        value_units=Record.of(listed[inside], value_units(terms)),
     )
 
 
 def climate(market: Market, terms: Frame, as_of: pd.Series) -> Frame:
     """Context features for deals with these terms, and whether the market's news was fresh."""
-    past, days, bands = history(market), as_of.to_numpy(), _size_band(terms)
+    past, days = history(market), as_of.to_numpy()
+    unit = np.median(np.nan_to_num(past.value_units.latest(days, 9), nan=1), axis=1)
+    terms = terms.assign(**{SIZE: sizes(terms, unit)})
+    bands = _size_band(terms)
     usual = past.first_days.mean(days, 40), past.months.mean(days, 40)
     first_day, month = (values.copy() for values in usual)
     for band, (first_days, months) in past.by_size.items():

@@ -46,7 +46,8 @@ def earnings(beliefs: Frame, truth: Frame) -> tuple[Section, dict[str, float]]:
         axis.set(title=f"From the {entry}", xlabel="risk, from averse to tolerant")
         axis.set_xlim(-0.04, 1.04)
         axis.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+        axis.margins(y=0.1)
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     text = (
         "The return to the outcome's date on an equal stake in each holdout deal that was not "
         "flagged, before costs. Few investors are allocated a good deal at its offer price, so "

@@ -8,7 +8,7 @@ import pandas as pd
 from ipocast.core.errors import InputError
 from ipocast.core.model import FEATURE, Array, Frame, Model, State, features
 from ipocast.training.scaling import fit_scaler, scaled
-from ipocast.underperformance.features import PAPER
+from ipocast.underperformance.features import PAPER, SIZE, sizes, value_units
 
 KNOTS = np.linspace(0, 1, 65)
 # A rarer category is treated like one never seen.
@@ -32,6 +32,7 @@ class Encoded(Model):
         values = numbers.to_numpy(float)
         varied = np.fmax.reduce(values) > np.fmin.reduce(values)
         state: State = {
+            "value_unit": float(np.nan_to_num(value_units(train).median(), nan=1)),
             "numbers": list(numbers.columns[varied]),
             "categories": {
                 name: common
@@ -51,6 +52,8 @@ def encode(state: State, examples: Frame) -> Array:
 def coded(state: State, examples: Frame) -> Array:
     """The scaled numbers, then each category's code. A blank number takes the training centre."""
     values = _numbers(examples.reindex(columns=state["numbers"]))
+    if SIZE in state["numbers"]:
+        values[:, state["numbers"].index(SIZE)] = sizes(examples, state["value_unit"])
     if "scaler" in state:
         values = scaled(values, state["scaler"])
     else:

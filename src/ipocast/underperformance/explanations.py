@@ -7,20 +7,21 @@ from ipocast.reporting.findings import Findings, Section
 from ipocast.reporting.style import canvas
 from ipocast.training.explaining import Attribution, Attributions
 
-# A mean over deals needs fewer permutations for each than one deal's own values do.
-PERMUTATIONS = 3
+# The other models are explained on one in this many of the deals.
+THINNING = 3
 
 
 def explanations(attributions: Attributions, selected: Attribution) -> Findings | None:
     plan, task = attributions.forecaster.plan, attributions.forecaster.task
     if task.params.explain.models != "all":
         return None
-    found = {plan.selected: selected} | {
-        model: attributions.of(model, attributions.sample, permutations=PERMUTATIONS)
+    deals = attributions.sample.iloc[::THINNING]
+    found = {plan.selected: selected.values.loc[deals.index]} | {
+        model: attributions.of(model, deals).values
         for model in task.params.models
         if model in plan.recipes and model != plan.selected
     }
-    sizes = pd.DataFrame({model: own.values.abs().mean() for model, own in found.items()})
+    sizes = pd.DataFrame({model: own.abs().mean() for model, own in found.items()})
     sizes = sizes.loc[sizes.mean(axis=1).sort_values(ascending=False).index, sizes.any()]
     if sizes.empty:
         return None
@@ -31,6 +32,6 @@ def explanations(attributions: Attributions, selected: Attribution) -> Findings 
     axis.set_yticks(range(len(shown)), shown.index)
     axis.grid(False)
     figure.colorbar(shades, aspect=40, label=f"mean size of effect on {task.explained}")
-    text = f"Each model's mean absolute SHAP value, over the same {len(selected.values)} deals."
+    text = f"Each model's mean absolute SHAP value, over the same {len(deals)} deals."
     table = sizes.reset_index(names="Input")
     return Findings([Section("models", "What moves each classifier", text, figure, table)])

@@ -72,7 +72,7 @@ def ippf(results: Results) -> Section:
         for rank, (model, colour) in enumerate(zip(named, PALETTE, strict=False)):
             axis.plot(table.loc[model], color=colour, label=model, zorder=20 - rank, lw=1.3)
         axis.set(title=title, xlabel="risk, from averse to tolerant")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     best.columns = ["Best model", "F-beta", "Gap", "Geometric mean", "Robustness ratio"]
     best.insert(0, "Risk", NAMES)
     text = (

@@ -114,10 +114,13 @@ class Underperformance(Task[UnderperformanceParams]):
         return scores.deputies(terms, selected)
 
     def inputs(self, examples: Frame) -> dict[str, list[str]]:
-        """A column and its standing among recent deals are one input. A blank column is none."""
+        """Columns that restate one another are one input. A column that is all blank is none."""
         inputs: dict[str, list[str]] = {}
         for name in features(examples.dropna(axis=1, how="all")):
-            inputs.setdefault(name.split("_", 1)[1].removesuffix(AGAINST_PEERS), []).append(name)
+            shown = name.split("_", 1)[1].removesuffix(AGAINST_PEERS)
+            if shown.startswith("offer_price against"):
+                shown = "offer_price against the range"
+            inputs.setdefault(shown, []).append(name)
         return inputs
 
     def findings(self, results: Results) -> Findings:

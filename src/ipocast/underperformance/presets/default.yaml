@@ -4,7 +4,7 @@ underperformance:
   folds: {scheme: forward, count: 5}
   search: {sampler: tpe, batch: 3, prune: true}
   refit_weeks: 26
-  explain: {models: all, rows: 60, permutations: 6}
+  explain: {models: all, rows: 60, permutations: 10}
   blend: true
   models:
     base_rate: {}

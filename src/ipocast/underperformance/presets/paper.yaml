@@ -4,7 +4,7 @@ underperformance:
   folds: {scheme: forward, count: 10}
   search: {sampler: random, batch: 4, prune: false}
   refit_weeks: 26
-  explain: {models: all, rows: 60, permutations: 6}
+  explain: {models: all, rows: 60, permutations: 10}
   blend: false
   models:
     base_rate: {}

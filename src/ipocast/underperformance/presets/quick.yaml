@@ -4,7 +4,7 @@ underperformance:
   folds: {scheme: forward, count: 5}
   search: {sampler: tpe, batch: 2, prune: true}
   refit_weeks: 26
-  explain: {models: all, rows: 40, permutations: 4}
+  explain: {models: all, rows: 40, permutations: 8}
   blend: true
   models:
     base_rate: {}
