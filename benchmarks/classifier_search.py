@@ -113,6 +113,7 @@ def rival(judge: Judge, name: str) -> tuple[float, float]:
         remainder=OneHotEncoder(min_frequency=5, handle_unknown="ignore", sparse_output=False),
     )
     steps = {"encode": encode, "smote": None, "anova": Anova(), "pca": None, "model": RIVALS[name]}
+    inputs = judge.examples[features(judge.examples)].dropna(axis=1, how="all")
     started = time.process_time()
     found = RandomizedSearchCV(
         Pipeline(list(steps.items())),
@@ -123,7 +124,7 @@ def rival(judge: Judge, name: str) -> tuple[float, float]:
         refit=False,
         random_state=0,
         error_score="raise",
-    ).fit(judge.examples[features(judge.examples)], judge.examples[BELOW].to_numpy(int))
+    ).fit(inputs, judge.examples[BELOW].to_numpy(int))
     return time.process_time() - started, -found.best_score_
 
 

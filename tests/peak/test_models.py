@@ -9,11 +9,11 @@ from ipocast.core.model import blind
 from ipocast.evaluation.metrics import smape
 from ipocast.market.simulate import simulate
 from ipocast.peak.beliefs import MOVES, TYPE, best_day, best_peak, day_chances, forecast
-from ipocast.peak.models.forest import leaves
 from ipocast.peak.params import Regime
 from ipocast.peak.regimes import contraction_test
 from ipocast.peak.scores import macro_f1
 from ipocast.training.trainer import Stack
+from ipocast.training.trees import leaves
 from tests.support import labelled, small_market, small_task
 
 TASK = small_task("peak")

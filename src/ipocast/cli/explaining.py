@@ -46,4 +46,5 @@ def explain(
     predictor = choose(workspace, task, market, alias, version)
     chosen = predictor.options({} if risk is None else {"risk": risk})
     examples = pick(asked.examples(predictor), predictor.bundle.task.keys, which or [])
+    predictor.announce()
     report(predictor, examples, chosen, out)

@@ -75,7 +75,7 @@ class Attributions:
     @property
     def sample(self) -> Frame:
         """Examples to explain, spread evenly over the holdout's period."""
-        recent = self.background[self.background["holdout"]]
+        recent = self.background[self.background["holdout"] & self.background.get("primary", True)]
         size = min(self.forecaster.task.params.explain.rows, len(recent))
         return recent.iloc[np.linspace(0, len(recent) - 1, size).astype(int)]
 

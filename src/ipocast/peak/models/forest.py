@@ -8,6 +8,7 @@ from scipy import sparse
 
 from ipocast.core.model import Array, Span, State
 from ipocast.peak.analogues import DRAWS, Analogues
+from ipocast.training.trees import Tree, flatten, leaves
 
 
 class Forest(Analogues):
@@ -21,20 +22,10 @@ class Forest(Analogues):
         forest = ExtraTreesRegressor(
             self.trees, min_samples_leaf=self.leaf, max_features=self.features, random_state=seed
         )
-        trees = [tree.tree_ for tree in forest.fit(inputs, moves).estimators_]
-        # Plain arrays of nodes, so that a forecast need not import scikit-learn.
-        roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
-        children = [
-            np.column_stack([tree.children_left, tree.children_right]) + root
-            for tree, root in zip(trees, roots, strict=True)
-        ]
+        nodes = flatten([Tree.of(tree) for tree in forest.fit(inputs, moves).estimators_])
         by_rise = moves[:, 0].argsort(kind="stable")
-        return {
-            "roots": roots,
-            "children": np.concatenate(children),
-            "feature": np.concatenate([tree.feature for tree in trees]),
-            "threshold": np.concatenate([tree.threshold for tree in trees]),
-            "leaves": (forest.apply(inputs) + roots)[by_rise].astype(np.int32),
+        return nodes | {
+            "leaves": (forest.apply(inputs) + nodes["roots"])[by_rise].astype(np.int32),
             "rows": by_rise,
             "moves": moves[by_rise],
         }
@@ -51,16 +42,6 @@ class Forest(Analogues):
         falls = moves[by_fall, 1][_evenly(weights[:, by_fall])]
         falls = np.take_along_axis(falls, moves[picks, 1].argsort().argsort(), axis=1)
         return state["rows"][picks], np.stack([moves[picks, 0], falls], axis=-1)
-
-
-def leaves(state: State, inputs: Array) -> Array:
-    """The leaf [n, trees] that each example reaches."""
-    values, rows = inputs.astype(np.float32), np.arange(len(inputs))[:, None]
-    at = np.tile(state["roots"], (len(inputs), 1))
-    while (inner := (feature := state["feature"][at]) >= 0).any():
-        right = values[rows, feature] > state["threshold"][at]
-        at = np.where(inner, state["children"][at, right.astype(int)], at)
-    return at
 
 
 def _members(at: Array, weights: Array | float, nodes: int) -> sparse.csr_array:
