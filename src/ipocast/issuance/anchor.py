@@ -6,7 +6,6 @@ Every input is relative to the anchor, so a boom beyond anything in training loo
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from ipocast.core.model import Array, Frame, Model, State
@@ -14,11 +13,11 @@ from ipocast.evaluation.calibration import recency
 from ipocast.issuance.counts import USUAL_DISPERSION
 from ipocast.issuance.examples import COUNTS, HISTORY, decay
 from ipocast.issuance.regression import regress
+from ipocast.issuance.seasons import calendar_terms
 from ipocast.issuance.signals import CLIMATE, QUEUES
-from ipocast.issuance.weeks import friday, open_days, week_of
+from ipocast.issuance.weeks import week_of
 from ipocast.training.scaling import fit_scaler, scaled
 
-KNOTS = 52
 # Half-lives, in weeks, of the paces that are set beside the anchor's own.
 FAST, SLOW = 1, 13
 
@@ -38,8 +37,8 @@ class Reading:
 
 class Anchored(Model):
     # Weeks for a count to lose half its weight in the pace.
-    half_life: PositiveFloat = 3.0
-    season_penalty: PositiveFloat = 5.0
+    half_life: PositiveFloat = 3.5
+    season_penalty: PositiveFloat = 4.0
     # How fast the season fades as the share of SPACs grows. They need no roadshow.
     spac_damping: NonNegativeFloat = 1.3
     # Years for a training week to lose half its weight.
@@ -52,7 +51,7 @@ class Anchored(Model):
 
     def fit_anchor(self, train: Frame) -> State:
         train = train[train["horizon"] == 1]
-        habits, closures = calendar_terms(train, week_of(train["as_of"]) + 1)
+        habits, closures = calendar_terms(_calendar(train), week_of(train["as_of"]) + 1)
         state: State = {
             "habits_centre": habits.mean(axis=0),
             "closures_centre": closures.mean(axis=0),
@@ -96,7 +95,7 @@ class Anchored(Model):
         now = week_of(examples["as_of"])[:, None]
         weeks = np.hstack([now + examples[["horizon"]].to_numpy(), now - np.arange(HISTORY)])
         first = weeks.min()
-        habits, closures = calendar_terms(examples, np.arange(first, weeks.max() + 1))
+        habits, closures = calendar_terms(_calendar(examples), np.arange(first, weeks.max() + 1))
         habit = ((habits - state["habits_centre"]) * state["habits"]).sum(axis=1)
         closure = ((closures - state["closures_centre"]) * state["closures"]).sum(axis=1)
         logs = habit[weeks - first] * self._habit(state, examples) + closure[weeks - first]
@@ -110,19 +109,8 @@ class Anchored(Model):
         return held.clip(0)
 
 
-def calendar_terms(examples: Frame, weeks: Array) -> tuple[Array, Array]:
-    """Each week's habits, which follow the roadshows, and closures, which stop every deal.
-
-    Habits are the time of year and the holidays of that week and the week before. The time of
-    year is a day, not a week number, so a 53-week year needs no rule. A term's scale sets its
-    share of the penalty.
-    """
-    closed, before = ~open_days(examples["calendar"].iloc[0] or None, np.stack([weeks, weeks - 1]))
-    day = pd.DatetimeIndex(friday(weeks) - np.timedelta64(2, "D")).day_of_year.to_numpy()
-    gaps = ((day[:, None] - 1) * KNOTS / 365.25 - np.arange(KNOTS) + KNOTS / 2) % KNOTS
-    year = np.maximum(1 - abs(gaps - KNOTS / 2), 0)
-    closures = np.column_stack([closed.sum(axis=1), year[:, 0] + year[:, -1]])
-    return np.hstack([year, 1.5 * closed, 1.5 * before]), 2 * closures
+def _calendar(examples: Frame) -> str | None:
+    return examples["calendar"].iloc[0] or None
 
 
 def _pace(counts: Array, seasons: Array, half_life: float) -> Array:

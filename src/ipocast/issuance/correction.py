@@ -11,7 +11,7 @@ from ipocast.issuance.weeks import HORIZONS
 
 
 class Correction(Anchored, MeanModel):
-    penalty: PositiveFloat = 30.0
+    penalty: PositiveFloat = 20.0
 
     def learn(self, train: Frame, seed: int) -> State:
         state = self.fit_anchor(train)
@@ -36,4 +36,9 @@ def factor(inputs: Array, lines: Array, examples: Frame) -> Array:
 
 
 def _inputs(seen: Reading) -> Array:
-    return np.hstack([seen.pace, seen.signals])
+    # A busy market's counts show a change of pace sooner than a quiet one's.
+    pace = seen.anchor / np.exp(seen.pace[:, 2])
+    sureness = 4 * (pace / (pace + 6) - 0.4)
+    # Windows shut faster than they open, so a shortfall and a falling index get their own slopes.
+    falls = np.minimum(np.column_stack([seen.past[:, 0, 0], seen.signals[:, 0]]), 0)
+    return np.hstack([seen.pace, seen.signals, seen.pace[:, :2] * sureness[:, None], falls])

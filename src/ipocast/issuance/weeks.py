@@ -29,9 +29,15 @@ def friday(weeks: Any) -> Array:
     return days
 
 
+def days_of(weeks: Array) -> Array:
+    """The days [..., 7] of these weeks, Saturday first."""
+    days: Array = friday(weeks).astype("datetime64[D]")[..., None] + np.arange(-6, 1)
+    return days
+
+
 def open_days(calendar: str | None, weeks: Array) -> Array:
-    """Whether each day [..., 7] of these weeks, Saturday first, was scheduled for trading."""
-    days = friday(weeks).astype("datetime64[D]")[..., None] + np.arange(-6, 1)
+    """Whether each of `days_of` these weeks was scheduled for trading."""
+    days = days_of(weeks)
     held = sessions(calendar, pd.Timestamp(days.min()), pd.Timestamp(days.max()))
     unforeseen = np.array(UNFORESEEN.get(calendar or "", ()), days.dtype)
     return np.isin(days.view("i8"), np.append(held.to_numpy(days.dtype), unforeseen).view("i8"))
