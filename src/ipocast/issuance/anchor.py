@@ -37,12 +37,12 @@ class Reading:
 
 class Anchored(Model):
     # Weeks for a count to lose half its weight in the pace.
-    half_life: PositiveFloat = 3.5
-    season_penalty: PositiveFloat = 4.0
+    half_life: PositiveFloat = 5.0
+    season_penalty: PositiveFloat = 6.0
     # How fast the season fades as the share of SPACs grows. They need no roadshow.
-    spac_damping: NonNegativeFloat = 1.3
+    spac_damping: NonNegativeFloat = 1.4
     # Years for a training week to lose half its weight.
-    memory: PositiveFloat = 8.0
+    memory: PositiveFloat = 6.0
 
     def weights(self, train: Frame) -> Array:
         weights = recency(train["as_of"].to_numpy(), 365 * self.memory)

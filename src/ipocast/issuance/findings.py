@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ipocast.core.model import Frame
-from ipocast.issuance.ablations import lookback_ablation, music_ablation, music_verdict
+from ipocast.issuance.ablations import BOTH, lookback_ablation, music_ablation, music_verdict
 from ipocast.issuance.counts import MEAN, QUANTILES, forecast
 from ipocast.issuance.params import IssuanceParams
 from ipocast.issuance.scores import AHEAD
@@ -116,12 +116,13 @@ def _music(ablation: Frame) -> Findings:
     row, p_value, helped = music_verdict(ablation)
     summary = (
         f"Music {'helped' if helped else 'did not help'}. At best, over {row['weeks']} "
-        f"{row['period']} weeks, the deviance of the {row['model']} model was "
+        f"out-of-sample weeks, the deviance of the {row['model']} model was "
         f"{cell(row['with'].mean())} with mood and {cell(row['without'].mean())} without "
         f"(Diebold-Mariano p-value {p_text(p_value)}, corrected for the models tried)."
     )
-    figure, axes = canvas(1, len(ablation), 2.8, squeeze=False)
-    for axis, (_, run) in zip(axes[0], ablation.iterrows(), strict=True):
+    shown = ablation[ablation["period"] != BOTH]
+    figure, axes = canvas(1, len(shown), 2.8, squeeze=False)
+    for axis, (_, run) in zip(axes[0], shown.iterrows(), strict=True):
         seeds = np.stack([run["without"], run["with"]])
         axis.bar(["without", "with mood"], seeds.mean(axis=1), color=[GREY, BLUE], alpha=0.6)
         axis.plot(seeds, "o-", color=INK, ms=3, lw=0.6)

@@ -16,8 +16,7 @@ class Recurrent(nn.Module):
         super().__init__()
         self.drop = nn.Dropout(dropout)
         self.lstm = LSTM(members, shapes["weeks"][-1], hidden)
-        # A small head, so that training starts from the plain forecast that the output corrects.
-        self.head = Linear(members, hidden + shapes["extra"][-1], outputs, bound=0.02)
+        self.head = Linear(members, hidden + shapes["extra"][-1], outputs)
 
     def forward(self, batch: Batch) -> Batch:
         weeks = batch["weeks"]

@@ -47,7 +47,11 @@ class CountLSTM(Anchored, Network):
         return {"count": examples["actual_count"].to_numpy(), "weight": self.weights(examples)}
 
     def architecture(self, members: int, shapes: Shapes) -> nn.Module:
-        return Recurrent(members, shapes, self.hidden, 2, self.dropout)
+        module = Recurrent(members, shapes, self.hidden, 2, self.dropout)
+        # Training starts from the anchor itself.
+        for weights in module.head.parameters():
+            nn.init.zeros_(weights)
+        return module
 
     def loss(self, outputs: Batch, batch: Batch, epoch: int) -> Tensor:
         shift, spread = _corrections(outputs["out"])

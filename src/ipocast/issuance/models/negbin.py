@@ -9,10 +9,10 @@ from ipocast.issuance.correction import Correction
 
 
 class NegativeBinomial(Correction):
-    half_life: Annotated[PositiveFloat, Span(1.5, 8, log=True)] = 3.5
-    season_penalty: Annotated[PositiveFloat, Span(1, 20, log=True)] = 4.0
-    spac_damping: Annotated[NonNegativeFloat, Span(0, 1.5)] = 1.3
-    memory: Annotated[PositiveFloat, Span(3, 20, log=True)] = 8.0
+    half_life: Annotated[PositiveFloat, Span(2, 10, log=True)] = 5.0
+    season_penalty: Annotated[PositiveFloat, Span(1, 20, log=True)] = 6.0
+    spac_damping: Annotated[NonNegativeFloat, Span(0, 2)] = 1.4
+    memory: Annotated[PositiveFloat, Span(3, 20, log=True)] = 6.0
     penalty: Annotated[PositiveFloat, Span(3, 200, log=True)] = 20.0
 
 
