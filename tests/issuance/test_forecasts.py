@@ -82,13 +82,13 @@ def test_no_mood_effect_is_found_where_none_is_planted():
     ablation = music_ablation(results_of("deaf"), 2)
     assert list(ablation["with"].map(len)) == [1, 1, 1, 2, 2, 2]
     assert not music_verdict(ablation)[2]
+    assert ((ablation["p"] > 0.5) == (ablation["gap"] > 0)).all()
 
 
-def test_the_verdict_corrects_for_two_models_and_never_credits_a_loss():
-    runs = pd.DataFrame({"period": "both", "gap": [-1.0, 1.0], "p": [0.03, 0.001]})
+def test_the_verdict_corrects_for_trying_two_models():
+    runs = pd.DataFrame({"period": "both", "p": [0.9, 0.03]})
     assert music_verdict(runs)[1:] == (0.06, False)
-    assert music_verdict(runs.assign(p=0.01))[1:] == (0.02, True)
-    assert not music_verdict(runs.assign(gap=1.0))[2]
+    assert music_verdict(runs[1:])[1:] == (0.03, True)
 
 
 def test_a_short_chart_gives_music_its_own_folds():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ipocast.core.metric import arrays
-from ipocast.core.model import Frame
+from ipocast.core.model import Array, Frame
 from ipocast.evaluation.splits import cross_validation
 from ipocast.evaluation.uncertainty import diebold_mariano
 from ipocast.issuance.mood import charted
@@ -51,7 +51,7 @@ def music_ablation(results: Results, seeds: int) -> Frame:
             rows.append(
                 {"model": name, "period": period, "weeks": weeks}
                 | {"with": heard.mean(axis=1), "without": deaf.mean(axis=1)}
-                | {"gap": (heard - deaf).mean(), "p": diebold_mariano((heard - deaf).mean(axis=0))}
+                | {"gap": (heard - deaf).mean(), "p": _one_sided((heard - deaf).mean(axis=0))}
             )
     return pd.DataFrame(rows)
 
@@ -59,9 +59,9 @@ def music_ablation(results: Results, seeds: int) -> Frame:
 def music_verdict(ablation: Frame) -> tuple[pd.Series, float, bool]:
     """The row that flatters music most, its p-value times the models tried, and if music helped."""
     rows = ablation[ablation["period"] == BOTH]
-    row = rows.loc[(np.sign(rows["gap"]) * (1 - rows["p"])).idxmin()]
+    row = rows.loc[rows["p"].idxmin()]
     p_value = min(float(row["p"]) * len(rows), 1.0)
-    return row, p_value, bool(row["gap"] < 0 and p_value < LEVEL)
+    return row, p_value, p_value < LEVEL
 
 
 def lookback_ablation(results: Results) -> Frame:
@@ -78,6 +78,12 @@ def lookback_ablation(results: Results) -> Frame:
         for terms in [_terms(results, run)]
     ]
     return pd.DataFrame(rows)
+
+
+def _one_sided(gaps: Array) -> float:
+    """The p-value against the claim that these loss gaps are below zero on average."""
+    half = diebold_mariano(gaps) / 2
+    return half if gaps.mean() < 0 else 1 - half
 
 
 def _start(

@@ -118,7 +118,8 @@ def _music(ablation: Frame) -> Findings:
         f"Music {'helped' if helped else 'did not help'}. At best, over {row['weeks']} "
         f"out-of-sample weeks, the deviance of the {row['model']} model was "
         f"{cell(row['with'].mean())} with mood and {cell(row['without'].mean())} without "
-        f"(Diebold-Mariano p-value {p_text(p_value)}, corrected for the models tried)."
+        f"(one-sided Diebold-Mariano p-value {p_text(p_value)}, corrected for the models "
+        "tried)."
     )
     shown = ablation[ablation["period"] != BOTH]
     figure, axes = canvas(1, len(shown), 2.8, squeeze=False)
@@ -141,7 +142,7 @@ def _music(ablation: Frame) -> Findings:
     )
     text = (
         f"{summary} Each pair is one model on the same charted weeks, and each line is a seed; a "
-        "regression draws no random numbers. The table's p-values are two-sided and uncorrected."
+        "regression draws no random numbers. The table's p-values are not corrected."
     )
     metrics = {"music_helped": float(helped), "music_p_value": p_value}
     metrics["music_deviance_change"] = float(row["gap"])
