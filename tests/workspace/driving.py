@@ -109,7 +109,7 @@ def wait_for(condition, seconds=180):
 def running(folder, command):
     """A command in a process group of its own, which is killed outright at the end."""
     process = subprocess.Popen(
-        command, cwd=folder, env=ENVIRONMENT, shell=True, start_new_session=True
+        f"exec env {command}", cwd=folder, env=ENVIRONMENT, shell=True, start_new_session=True
     )
     try:
         yield process

@@ -39,6 +39,7 @@ def test_only_live_forecasts_are_logged_and_each_once(peak_workspace, ipocast):
     with closing(sqlite3.connect(ledger.path)) as database:
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             database.execute("DELETE FROM forecasts")
+        database.rollback()
         database.execute("PRAGMA user_version = 2")
     assert "forecasts.db is in format 2" in ipocast("monitor").err
 
@@ -63,11 +64,11 @@ def test_a_sound_model_is_holding_and_the_verdict_is_logged_once(workspace, ipoc
 def test_a_model_fed_spoilt_inputs_has_decayed_and_the_input_is_named(
     peak_workspace, ipocast, later
 ):
-    live_through("peak", lambda examples: examples.assign(x_gap=0.0))
+    live_through("peak", lambda examples: examples.assign(x_gap=9.0 * (examples["x_gap"] < 0.9)))
     outcome = ipocast("monitor", "--market", later)
     assert (outcome.code, ": decayed" in outcome.out) == (1, True)
     assert "Inputs that drifted: 1 of" in outcome.out
-    assert "gap 0.9" in outcome.out or "gap 1.0" in outcome.out
+    assert ". gap 0." in outcome.out
 
 
 def test_a_deal_whose_listing_slips_is_matched_and_a_reused_ticker_is_not():

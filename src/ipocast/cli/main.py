@@ -43,7 +43,7 @@ for module in (
 
 
 def main() -> None:
-    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
@@ -65,5 +65,8 @@ def main() -> None:
         # Told by their module, since importing their types would slow every command.
         if not type(error).__module__.startswith(("mlflow", "sqlalchemy")):
             raise
-        say(f"Error: the MLflow store failed: {str(error).splitlines()[0]}")
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        say(f"Error: the MLflow store failed: {cause}")
         sys.exit(2)

@@ -64,43 +64,45 @@ def examine(
 
 
 def decay_tests(bundle: Bundle, record: Record) -> dict[str, float]:
-    """One-sided bootstrap p-values for the live selection score being worse than each yardstick."""
+    """One-sided bootstrap p-values for three claims about the live selection score."""
     task, metric = bundle.task, bundle.task.metrics[0]
     promised = task.terms(bundle.holdout(bundle.forecaster.plan.selected), bundle.truth)
     then = Sample(bundle.truth.loc[promised.index, "dated"], task.unit, RESAMPLES, seed=0)
     now = Sample(record.dates, task.unit, RESAMPLES, seed=1)
     live = now.bootstrap(metric, arrays(record.terms))
-    yardsticks = {
-        "holdout": then.bootstrap(metric, arrays(promised)),
-        "baseline": now.bootstrap(metric, arrays(record.baseline)),
-    }
+    holdout = then.bootstrap(metric, arrays(promised))
+    baseline = now.bootstrap(metric, arrays(record.baseline))
     sign = 1 if metric.better == "higher" else -1
+    leads = {
+        "worse_than_holdout": holdout - live,
+        "worse_than_baseline": baseline - live,
+        "better_than_baseline": live - baseline,
+    }
     return {
-        name: float((1 + np.sum(~(sign * (live - other) < 0))) / (1 + RESAMPLES))
-        for name, other in yardsticks.items()
+        claim: float((1 + np.sum(~(sign * lead > 0))) / (1 + RESAMPLES))
+        for claim, lead in leads.items()
     }
 
 
 def _verdict(bundle: Bundle, record: Record, p_values: dict[str, float]) -> tuple[Verdict, str]:
     if not p_values:
-        return (
-            "too few to tell",
-            f"{len(record.terms)} outcomes are in, and {LEAST_OUTCOMES} are needed.",
-        )
-    names = {
-        "holdout": "its holdout",
-        "baseline": f"the {bundle.forecaster.plan.baseline} baseline",
-    }
-    failed = [names[name] for name, p_value in p_values.items() if p_value < LEVEL]
-    finding = (
-        f"is worse than {' and '.join(failed)}" if failed else "is not shown to have fallen behind"
-    )
-    tests = ", ".join(f"{p_value:.3f} against {names[name]}" for name, p_value in p_values.items())
-    return (
-        "decayed" if failed else "holding",
-        f"{bundle.task.metrics[0].label} {finding}. One-sided p-values: {tests}; "
-        f"under {LEVEL} is decay.",
-    )
+        count = len(record.terms)
+        return "too few to tell", f"{count} outcomes are in, and {LEAST_OUTCOMES} are needed."
+    shown = {claim for claim, p_value in p_values.items() if p_value < LEVEL}
+    baseline = f"the {bundle.forecaster.plan.baseline} baseline"
+    verdict: Verdict = "holding"
+    if "worse_than_baseline" in shown:
+        verdict, finding = "decayed", f"is worse than that of {baseline}"
+    elif "worse_than_holdout" not in shown:
+        finding = "is not shown to have fallen behind"
+    elif "better_than_baseline" in shown:
+        # A hard spell, such as a boom, worsens every model's score. That is no decay.
+        finding = f"is worse than on its holdout, but still clearly better than that of {baseline}"
+    else:
+        verdict, finding = "decayed", f"is worse than on its holdout, with no lead on {baseline}"
+    tests = ", ".join(f"{claim.replace('_', ' ')} {p:.3f}" for claim, p in p_values.items())
+    label = bundle.task.metrics[0].label
+    return verdict, f"{label} {finding}.\nOne-sided p-values, at a level of {LEVEL}: {tests}."
 
 
 def _scores(bundle: Bundle, record: Record) -> Frame:
@@ -121,7 +123,7 @@ def log_health(registry: Registry, health: Health) -> None:
     bundle = health.predictor.bundle
     metrics = {"outcomes": len(health.record.terms), "waiting": health.record.waiting}
     metrics |= {"drifted_inputs": int(health.drift["drifted"].sum())}
-    metrics |= {f"p_worse_than_{name}": p for name, p in health.p_values.items()}
+    metrics |= {f"p_{name}": p for name, p in health.p_values.items()}
     for column, prefix in (("live", "live_"), ("baseline", "live_baseline_")):
         metrics |= health.scores[column].add_prefix(prefix).to_dict()
     key, config = digest(health.predictor.title, metrics, health.drift.to_dict()), bundle.config
