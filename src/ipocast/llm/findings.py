@@ -11,6 +11,7 @@ from ipocast.reporting.scoreboard import frame_findings
 
 # The common sections that list every model, and so are drawn again with the LLMs' rows.
 REDRAWN = ("leaderboard", "tests", "all")
+TITLE = "The LLM benchmark"
 TEXT = (
     "Each LLM saw a masked summary of the listing's first week, and of listings that the other "
     "models were fitted on, with their outcomes. It forecast only the peak, its day and the type, "
@@ -21,10 +22,12 @@ TEXT = (
 
 
 def findings(scores: Scores, runs: Sequence[Run], errors: Sequence[str]) -> Findings:
-    text = " ".join([TEXT, *(f"Not scored: {error}." for error in errors)])
+    notes = [f"Not scored: {error}." for error in errors]
     if not runs:
-        return Findings([Section("llm", "The LLM benchmark", text.removeprefix(TEXT).strip())])
-    own = Section("llm", "The LLM benchmark", text, table=pd.DataFrame(map(_row, runs)))
+        return Findings([Section("llm", TITLE, " ".join(notes))])
+    if any("temperature" not in run.settings for run in runs):
+        notes.insert(0, "What an imported model was really shown cannot be checked.")
+    own = Section("llm", TITLE, " ".join([TEXT, *notes]), table=pd.DataFrame(map(_row, runs)))
     sections = frame_findings(scores, Findings([own])).sections
     return Findings([section for section in sections if section.name in (*REDRAWN, own.name)])
 
