@@ -176,7 +176,7 @@ def test_a_request_covers_up_to_its_last_deal_unless_it_says_more():
     assert set(asked(rows)["as_of"]) == {pd.Timestamp("2024-02-02")}
     later = asked(rows.assign(offerings_through="2024-02-17"))
     assert list(later["week_ending"]) == list(pd.date_range("2024-02-23", periods=4, freq="7D"))
-    for through in ("soon", ["2024-02-09", "2024-02-16"]):
+    for through in ("soon", "9999-12-31", ["2024-02-09", "2024-02-16"]):
         with pytest.raises(InputError, match="offerings_through must be one date"):
             asked(rows.assign(offerings_through=through))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -69,13 +70,9 @@ class Issuance(Task[IssuanceParams]):
         # A row set aside would miscount its week.
         deals = rows.drop(columns=THROUGH, errors="ignore")
         offerings = conform(deals, "offerings", config, source, strict=True)
-        stated = rows[THROUGH].dropna().unique() if THROUGH in rows else []
-        days = pd.to_datetime(stated, format="ISO8601", errors="coerce")
-        if len(days) > 1 or days.hasnans:
-            raise InputError(f"{source}: {THROUGH} must be one date, such as 2024-03-01")
         # The request says what it covers. The day on which the model's own data ended is no guide.
-        through = days[0].date() if len(days) else None
-        return Market(config.model_copy(update={THROUGH: through}), {"offerings": offerings})
+        covered = config.model_copy(update={THROUGH: _stated_end(rows, source)})
+        return Market(covered, {"offerings": offerings})
 
     def calibrate(self, beliefs: Frame, examples: Frame, correct: bool) -> dict[str, Any]:
         if not correct or len(beliefs) < LEAST_ERRORS:
@@ -128,6 +125,17 @@ class Issuance(Task[IssuanceParams]):
         from ipocast.issuance.explanations import explanations
 
         return explanations(attributions)
+
+
+def _stated_end(rows: Frame, source: str) -> date | None:
+    if not len(stated := rows[THROUGH].dropna().unique() if THROUGH in rows else []):
+        return None
+    day = pd.to_datetime(str(stated[0]), format="ISO8601", errors="coerce")
+    # Weeks still to come would count as empty. A day's grace allows for time zones.
+    if len(stated) > 1 or pd.isna(day) or day.date() > date.today() + timedelta(days=1):
+        raise InputError(f"{source}: {THROUGH} must be one date, today or earlier, as YYYY-MM-DD")
+    end: date = day.date()
+    return end
 
 
 TASK = Issuance
