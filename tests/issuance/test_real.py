@@ -5,7 +5,11 @@ import pytest
 
 from ipocast.core.catalog import load_task
 from ipocast.issuance.counts import deviance
+from ipocast.issuance.examples import COUNTS
+from ipocast.market.config import MarketConfig
+from ipocast.market.market import Market
 from ipocast.market.reader import read_market
+from ipocast.sources.edgar import parse_index
 from tests.support import labelled
 
 TASK = load_task("issuance", {"models": {"last": {}}})
@@ -41,3 +45,11 @@ def test_the_yearly_means_are_the_published_ones(examples):
 def test_the_papers_glm_overshoots_a_boom(examples):
     train, boom = examples.query("known_at < '2020'"), examples.query("primary and dated >= '2020'")
     assert errors("glm", train, boom)[1] > 2 * errors("last", train, boom)[1]
+
+
+def test_an_edgar_quarter_gives_its_thirteen_weekly_counts(markets):
+    path = markets.parent / "samples" / "edgar" / "2023QTR4master.gz"
+    final = parse_index(path.read_bytes(), path.name).query("form == '424B4'")
+    market = Market(MarketConfig(name="edgar", calendar="XNYS"), {"offerings": final})
+    last = TASK.examples(market, None).iloc[-1]
+    assert list(last[COUNTS].dropna()[::-1]) == [9, 6, 8, 7, 8, 5, 14, 6, 8, 9, 6, 7, 3]

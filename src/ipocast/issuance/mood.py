@@ -19,6 +19,8 @@ MOODS = (
 PREFIX = f"{CONTEXT}mood_"
 # The weeks of mood that an example carries: the paper's longest look-back.
 MOOD_WEEKS = 10
+# Weeks worked on at once, so that memory does not grow with the chart's length.
+BLOCK_WEEKS = 26
 
 
 def mood_columns(weeks_ago: int) -> list[str]:
@@ -33,16 +35,25 @@ def charted(examples: Frame) -> Array:
 
 def weekly_mood(chart: Frame, tracks: Frame, weeks: Array) -> Frame:
     """`MOODS` for these consecutive weeks, blank where the chart or the features are lacking."""
+    described = tracks.set_index("track_id").reindex(columns=[*AUDIO, *LYRICS])
+    blocks = np.split(weeks, range(BLOCK_WEEKS, len(weeks), BLOCK_WEEKS))
+    return pd.concat(_block(chart, described, block) for block in blocks)
+
+
+def _block(chart: Frame, described: Frame, weeks: Array) -> Frame:
     # The week before is read too, for novelty. The chart is in order of date.
     start, stop = chart["date"].searchsorted(friday([weeks[0] - 2, weeks[-1]]), "right")
+    if start == stop:
+        return pd.DataFrame(np.nan, weeks, MOODS)
     chart, size = chart.iloc[start:stop], len(weeks) + 1
     day = (chart["date"].to_numpy() - friday(weeks[0] - 2)) // np.timedelta64(1, "D") - 1
     week = week_of(chart["date"]) - weeks[0] + 1
     track, names = pd.factorize(chart["track_id"])
-    described = tracks.set_index("track_id").reindex(index=names, columns=[*AUDIO, *LYRICS])
     weight = _popularity(chart.reindex(columns=["streams"])["streams"], day)
 
-    values = {name: column.to_numpy(float)[track] for name, column in described.items()}
+    values = {
+        name: column.to_numpy(float)[track] for name, column in described.reindex(names).items()
+    }
     for name in STANDARDISED:
         mean, spread = _moments(values[name], np.ones(len(day)), day, 7 * size)
         values[f"{name}_z"] = (values[name] - mean[day]) / (spread[day] + EPSILON)
