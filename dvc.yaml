@@ -70,6 +70,22 @@ stages:
         - models/${item}/card.md
         - reports/${item}/shap
 
+  # The same question at other moments, each prepared, tuned and evaluated as above.
+  moments:
+    foreach: ${tasks}
+    do:
+      cmd: ipocast stage moments ${item}
+      deps:
+        - data/fingerprints/${item}
+        - data/raw/inputs/${item}
+        - data/processed/${item}/about.json
+      params:
+        - ${item}
+      outs:
+        - data/processed/moments/${item}
+        - models/moments/${item}
+        - reports/moments/${item}
+
   # Off unless params.yaml asks for it. With `persist`, DVC never restores a run that failed.
   llm:
     cmd: ipocast stage llm

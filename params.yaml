@@ -33,6 +33,10 @@ peak:
     ridge: {trials: 4}
     forest: {trials: 2, trees: 100}
     moe: {trials: 1}
+  moments:
+    any_day:
+      so_far: {}
+      ridge: {trials: 1}
   regimes:
     - {name: steady growth, start: "2001-01-01", end: "2019-12-31"}
     - {name: rapid growth, start: "2020-01-01", end: "2022-02-28"}
@@ -45,7 +49,7 @@ underperformance:
   folds: {scheme: forward, count: 5}
   search: {sampler: tpe, batch: 2, prune: true}
   refit_weeks: 26
-  explain: {models: all, rows: 40, permutations: 4}
+  explain: {models: all, rows: 40, permutations: 8}
   blend: true
   models:
     base_rate: {}
@@ -54,8 +58,7 @@ underperformance:
     logistic: {trials: 2}
     random_forest: {trials: 2}
     xgboost: {trials: 4}
-    return_forest: {trials: 1, n_estimators: 150}
-    return_kernel: {trials: 2}
+    return_pair: {trials: 2}
 
 # The LLM benchmark for peak forecasts. docs/llm.md explains every key.
 llm:

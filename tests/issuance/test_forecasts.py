@@ -185,4 +185,9 @@ def test_a_request_covers_up_to_its_last_deal_unless_it_says_more():
 def test_a_stale_market_is_named(days_ago, stale):
     last = pd.Timestamp.now().normalize() - pd.Timedelta(days=days_ago)
     rows = pd.DataFrame({"date": [last - pd.Timedelta(weeks=9), last], "cik": ["1", "2"]})
-    assert list(TASK.remarks(asked(rows)).str.startswith("stale market")) == [stale] * 4
+    assert (
+        list(
+            TASK.remarks(asked(rows), pd.Timestamp.now().normalize()).str.startswith("stale market")
+        )
+        == [stale] * 4
+    )

@@ -7,6 +7,7 @@ import pytest
 from ipocast.core.catalog import TASKS
 from ipocast.core.workspace import Workspace
 from ipocast.market.reader import write_market
+from ipocast.serving.cases import in_market
 from ipocast.serving.choosing import choose
 from ipocast.serving.ledger import Ledger
 from ipocast.serving.record import match
@@ -24,7 +25,9 @@ def live_through(task, spoil=None):
     """Log what a user would have who forecast every example as it came."""
     workspace = Workspace.find()
     predictor = choose(workspace, task)
-    examples = predictor.in_market(small_market(), pd.Timestamp(TODAY)).assign(open=True)
+    examples = in_market(predictor, small_market(), pd.Timestamp(TODAY))[0].examples.assign(
+        open=True
+    )
     predictor.forecast(spoil(examples) if spoil else examples, {}, Ledger(workspace.ledger))
 
 

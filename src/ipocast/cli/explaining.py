@@ -30,21 +30,24 @@ def explain(
     out: Annotated[Path | None, typer.Option(help="Write every input's effect as CSV.")] = None,
 ) -> None:
     """Show why a forecast came out as it did: each input's SHAP value."""
+    from dataclasses import replace
     from datetime import datetime
 
-    from ipocast.cli.reasons import pick, report
+    from ipocast.cli.reasons import check_few, named, report
     from ipocast.cli.subjects import Subject
     from ipocast.core.workspace import Workspace
     from ipocast.serving.choosing import choose
 
     workspace = Workspace.find()
-    if which and not (since or deals or bars):
-        since = datetime(1900, 1, 1)  # what is named is sought in the past too
     asked = Subject(
         market, workspace.market, since, deals, bars, offer_price, listing_date, price_scale
     )
     predictor = choose(workspace, task, market, alias, version)
     chosen = predictor.options({} if risk is None else {"risk": risk})
-    examples = pick(asked.examples(predictor), predictor.bundle.task.keys, which or [])
+    cases = named(asked.cases(predictor), which or [])
+    if which and not (cases or since or deals or bars):
+        # What is not open is sought in the past.
+        cases = named(replace(asked, since=datetime(1900, 1, 1)).cases(predictor), which)
+    check_few(cases, predictor.bundle.task.keys, which or [])
     predictor.announce()
-    report(predictor, examples, chosen, out)
+    report(cases, chosen, out)

@@ -27,13 +27,14 @@ def predict(
     version: options.Version = None,
     out: Annotated[Path | None, typer.Option(help="Write the CSV here.")] = None,
     plot: Annotated[
-        Path | None, typer.Option(help="Peak: draw the forecasts, as PNG, SVG or PDF.")
+        Path | None, typer.Option(help="Peak and issuance: draw the forecasts, as PNG, SVG or PDF.")
     ] = None,
 ) -> None:
     """Forecast what is still open in a market, or the listings in a file."""
     from ipocast.cli.subjects import Subject
     from ipocast.core.workspace import Workspace
     from ipocast.market.export import write_csv
+    from ipocast.serving.cases import forecasts
     from ipocast.serving.choosing import choose
     from ipocast.serving.ledger import Ledger
 
@@ -43,8 +44,8 @@ def predict(
     )
     predictor = choose(workspace, task, market, alias, version)
     chosen = predictor.options({} if risk is None else {"risk": risk})
-    examples = asked.examples(predictor)
-    table = predictor.forecast(examples, chosen, Ledger(workspace.ledger))
+    cases = asked.cases(predictor)
+    table = forecasts(cases, chosen, Ledger(workspace.ledger))
     predictor.announce()
     if table.empty:
         say(
@@ -54,5 +55,5 @@ def predict(
     elif plot:
         from ipocast.cli.plotting import draw
 
-        draw(predictor, examples, table, plot)
+        draw(cases, chosen, plot)
     write_csv(table.round(6), out or sys.stdout)

@@ -1,5 +1,7 @@
 """The `ipocast` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -43,6 +45,9 @@ for module in (
 
 
 def main() -> None:
+    # Imports make millions of objects that are never garbage, and scanning them took a second.
+    gc.set_threshold(100_000, 20, 20)
+    atexit.register(gc.freeze)
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     if isinstance(sys.stdout, io.TextIOWrapper):

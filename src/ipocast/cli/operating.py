@@ -1,5 +1,7 @@
-"""`serve` and `monitor`."""
+"""`serve`, `monitor` and `watch`."""
 
+from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -7,7 +9,6 @@ import typer
 from ipocast.cli import options
 
 app = typer.Typer()
-DRIFT_SHOWN = 5
 
 
 @app.command()
@@ -41,31 +42,52 @@ def monitor(
     version: options.Version = None,
 ) -> None:
     """Score the logged forecasts whose outcomes have arrived. Exits 1 if a model has decayed."""
-    from ipocast.core.console import print_table
+    from ipocast.cli.health import print_health
     from ipocast.core.errors import InputError
     from ipocast.core.workspace import Workspace
-    from ipocast.reporting.leaderboard import cell
     from ipocast.serving.choosing import registered, registry_for
-    from ipocast.serving.monitor import examine, log_health
+    from ipocast.serving.ledger import Ledger
+    from ipocast.serving.monitor import examine, line_of, log_health
 
     workspace, decayed = Workspace.find(), False
     if version is not None and not task:
         raise InputError("--version needs a task")
     for name in [task] if task else registered(workspace, market):
-        registry = registry_for(workspace, name, market)
-        health = examine(workspace, registry, market or workspace.market, version)
-        log_health(registry, health)
-        record, moved = health.record, health.drift[health.drift["drifted"]]
-        print(f"{health.predictor.title}: {health.verdict}\n{health.reason}")
-        late = f", {record.replayed} of them logged after the outcome" * bool(record.replayed)
-        print(f"Scored: {len(record.terms)}{late}. Awaiting an outcome: {record.waiting}.")
-        if len(health.scores):
-            print_table(list(health.scores), health.scores.map(cell).to_numpy())
-        if len(health.drift):
-            worst = ", ".join(
-                f"{row.input} {row.distance:.2f}" for row in moved.head(DRIFT_SHOWN).itertuples()
-            )
-            print(f"Inputs that drifted: {len(moved)} of {len(health.drift)}. {worst}")
-        print()
-        decayed |= health.verdict == "decayed"
+        line = line_of(registry := registry_for(workspace, name, market), version)
+        for health in examine(
+            line, Ledger(workspace.ledger), line[0].open(market or workspace.market)
+        ):
+            log_health(registry, health)
+            print_health(health)
+            decayed |= health.verdict == "decayed"
     raise typer.Exit(int(decayed))
+
+
+@app.command()
+def watch(
+    market: options.MarketFolder = None,
+    as_of: Annotated[
+        datetime | None,
+        typer.Option(formats=options.DATE, metavar="DATE", help="Replay a past day."),
+    ] = None,
+    risk: options.Risk = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The page.", show_default="reports/watch.html")
+    ] = None,
+) -> None:
+    """Print today's desk, and write it as one page."""
+    import pandas as pd
+
+    from ipocast.core.console import say
+    from ipocast.core.files import replacing
+    from ipocast.core.workspace import Workspace
+    from ipocast.serving.desk import Watch
+
+    workspace, day = Workspace.find(), pd.Timestamp(as_of) if as_of else None
+    desk = Watch(
+        workspace, market or workspace.market, day, {} if risk is None else {"risk": risk}
+    ).desk()
+    desk.print()
+    with replacing(page := out or workspace.reports() / "watch.html") as draft:
+        draft.write_text(desk.page(), "utf-8")
+    say(f"Wrote {page}")

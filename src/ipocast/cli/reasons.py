@@ -7,63 +7,51 @@ import pandas as pd
 
 from ipocast.core.console import print_table
 from ipocast.core.errors import InputError
-from ipocast.core.model import CONTEXT, FEATURE, Frame
+from ipocast.core.model import Frame
 from ipocast.market.export import write_csv
-from ipocast.serving.predictor import Predictor
-from ipocast.training.explaining import Attributions
+from ipocast.serving.cases import Case
+from ipocast.serving.reasons import reasons
 
 MOST_FORECASTS = 10
 SHOWN = 10
-PERMUTATIONS = 64
 
 
-def pick(examples: Frame, keys: Sequence[str], words: Sequence[str]) -> Frame:
+def named(cases: Sequence[Case], words: Sequence[str]) -> list[Case]:
     """The examples that have every word among their keys."""
-    names = examples[list(keys)].astype("str")
-    for word in words:
-        names = names[names.map(str.casefold).eq(word.casefold()).any(axis=1)]
-    if names.empty and words:
-        raise InputError(f"no forecast has {' and '.join(words)} as its {' or '.join(keys)}")
-    if names.empty:
-        raise InputError(f"nothing is open: name a past forecast by its {' or '.join(keys)}")
-    if len(names) > MOST_FORECASTS:
-        raise InputError(
-            f"there are {len(names):,} forecasts: name one by its {' or '.join(keys)}, such as "
-            f"{' '.join(names.iloc[-1])}"
+    found = []
+    for case in cases:
+        names = case.examples[case.predictor.bundle.task.subject].astype("str")
+        for word in words:
+            names = names[names.map(str.casefold).eq(word.casefold()).any(axis=1)]
+        if len(names):
+            found.append(Case(case.predictor, case.examples.loc[names.index]))
+    return found
+
+
+def check_few(cases: Sequence[Case], keys: Sequence[str], words: Sequence[str]) -> None:
+    marks = " or ".join(keys)
+    if not cases and words:
+        raise InputError(f"no forecast has {' and '.join(words)} as its {marks}")
+    if not cases:
+        raise InputError(f"nothing is open: name a past forecast by its {marks}")
+    if (count := sum(len(case.examples) for case in cases)) > MOST_FORECASTS:
+        last = " ".join(cases[-1].examples[list(keys)].astype("str").iloc[-1])
+        raise InputError(f"there are {count:,} forecasts: name one by its {marks}, such as {last}")
+
+
+def report(cases: Sequence[Case], options: Mapping[str, float], out: Path | None) -> None:
+    tables = []
+    for case in cases:
+        task, forecasts = (
+            case.predictor.bundle.task,
+            case.predictor.forecast(case.examples, options),
         )
-    return examples.loc[names.index]
-
-
-def reasons(predictor: Predictor, example: Frame) -> tuple[Frame, float]:
-    """One example's inputs by the size of their effect, and the forecast that they start from."""
-    bundle = predictor.bundle
-    inputs = {
-        name: present
-        for name, carriers in bundle.task.inputs(bundle.examples).items()
-        if (present := [column for column in carriers if column in example])
-    }
-    [model] = bundle.forecaster.chosen(example)
-    # The market's table may have gained a column since the model was trained.
-    known = example.filter(bundle.examples.columns)
-    found = Attributions(bundle.forecaster, bundle.examples).of(model, known, inputs, PERMUTATIONS)
-    effects = found.values.iloc[0].sort_values(key=abs, ascending=False, kind="stable")
-    values = [_value(example, name, inputs[name]) for name in effects.index]
-    table = pd.DataFrame({"input": effects.index, "value": values, "effect": effects.to_numpy()})
-    return table, float(found.base.iloc[0])
-
-
-def report(
-    predictor: Predictor, examples: Frame, options: Mapping[str, float], out: Path | None
-) -> None:
-    task, tables = predictor.bundle.task, []
-    forecasts = predictor.forecast(examples, options)
-    for row, forecast in forecasts.iterrows():
-        table, base = reasons(predictor, examples.loc[[row]])
-        if out:
-            about = forecast[[*task.keys, task.explained, "model_version", "model", "note"]]
+        for row, forecast in forecasts.iterrows():
+            table, base = reasons(case.predictor, case.examples.loc[[row]])
+            about = forecast[[*task.subject, task.explained, "model_version", "model", "note"]]
             tables.append(table.assign(base=base, **about)[[*about.index, "base", *table.columns]])
-        else:
-            _print(forecasts.loc[[row]], table, base, task.keys, task.explained)
+            if not out:
+                _print(forecasts.loc[[row]], table, base, task.subject, task.explained)
     if out:
         write_csv(pd.concat(tables), out)
 
@@ -82,18 +70,3 @@ def _print(forecast: Frame, table: Frame, base: float, keys: Sequence[str], expl
         rows.append((f"{len(rest)} more", "", f"{rest.sum():+z.3f}"))
     print_table(["Input", "Value", "Effect"], [*rows, (explained, "", f"{made[explained]:.3f}")])
     print()
-
-
-def _value(example: Frame, name: str, carriers: Sequence[str]) -> str:
-    """The input as the user gave it. A group of columns or a market's state has no such value."""
-    own = FEATURE + name
-    if not carriers[0].startswith(own) or not all(
-        c.startswith((own, CONTEXT + name)) for c in carriers
-    ):
-        return ""
-    value = example[carriers[0]].iloc[0]
-    if pd.isna(value):
-        return "blank"
-    if isinstance(value, str):
-        return value
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

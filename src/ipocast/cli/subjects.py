@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from ipocast.core.errors import InputError
-from ipocast.core.model import Frame
 from ipocast.market.prices import read_vendor_file, ticker_for
 from ipocast.market.reader import read_table
+from ipocast.serving.cases import Case, in_market, in_rows
 from ipocast.serving.predictor import Predictor
 
 
@@ -40,12 +40,12 @@ class Subject:
             if value is not None and not 0 < value < float("inf"):
                 raise InputError(f"{name} must be above zero")
 
-    def examples(self, predictor: Predictor) -> Frame:
+    def cases(self, predictor: Predictor) -> list[Case]:
         folder, task = self.market or self.default_market, predictor.bundle.task
         file = self.bars or self.deals
         if file is None:
             since = pd.Timestamp(self.since) if self.since else None
-            return predictor.in_market(predictor.open(folder), since)
+            return in_market(predictor, predictor.open(folder), since)
         option = "bars" if self.bars else "deals"
         if option != task.takes:
             raise InputError(f"a {task.name} forecast takes no --{option}")
@@ -54,7 +54,7 @@ class Subject:
         config = predictor.check_market(folder) if at_hand else predictor.bundle.config
         context = predictor.context(folder) if at_hand else None
         if self.deals:
-            return predictor.in_rows(read_table(file, "ipos", config), str(file), context)
+            return in_rows(predictor, read_table(file, "ipos", config), str(file), context)
         checked, stated = read_vendor_file(file, config)
         rows = checked.reported().assign(
             ticker=ticker_for(file, stated, re.findall(r"[A-Z][A-Z0-9.-]*", file.stem)),
@@ -62,4 +62,4 @@ class Subject:
             offer_price=self.offer_price,
             price_scale=self.price_scale or float("nan"),
         )
-        return predictor.in_rows(rows, str(file), context)
+        return in_rows(predictor, rows, str(file), context)

@@ -23,11 +23,14 @@ def check_task(name: str) -> str:
     return name
 
 
-def task_type(name: str) -> type[Task[Any]]:
-    kind: type[Task[Any]] = import_module(f"ipocast.{check_task(name)}.task").TASK
+def task_type(name: str, moment: str = "") -> type[Task[Any]]:
+    if moment and not (moment.isidentifier() and (PACKAGE / name / moment / "task.py").is_file()):
+        raise InputError(f"params.yaml: {name}.moments.{moment}: unknown moment")
+    parts = filter(None, ("ipocast", check_task(name), moment, "task"))
+    kind: type[Task[Any]] = import_module(".".join(parts)).TASK
     return kind
 
 
-def load_task(name: str, params: Any) -> Task[Any]:
-    kind = task_type(name)
+def load_task(name: str, params: Any, moment: str = "") -> Task[Any]:
+    kind = task_type(name, moment)
     return kind(validate(kind.params_type, params, "params.yaml", name))

@@ -56,6 +56,8 @@ class TaskParams(Strict):
     explain: Explain = Explain()
     blend: bool = True
     models: dict[str, Entry] = Field(min_length=1)
+    # Other moments at which the task's question is asked, each with its own models.
+    moments: dict[str, dict[str, Entry]] = {}
 
 
 S = TypeVar("S", bound=BaseModel)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.resources import files
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
+from ipocast.core.catalog import PACKAGE, task_type
 from ipocast.core.errors import InputError
 from ipocast.core.metric import Metric
 from ipocast.core.model import Frame, Model, features
@@ -16,7 +17,7 @@ from ipocast.core.params import TaskParams, validate
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
     from ipocast.market.config import MarketConfig
     from ipocast.market.market import Market
@@ -45,6 +46,11 @@ class Task(ABC, Generic[P]):
     """One question asked of a market. `docs/architecture.md` lists the examples' columns."""
 
     name: ClassVar[str]
+    # A moment is the same question asked at another time, or with other inputs. It is a subclass
+    # of its task in a subpackage of this name, and `variant` is the key that tells its several
+    # rows for one listing apart.
+    moment: ClassVar[str] = ""
+    variant: ClassVar[str] = ""
     question: ClassVar[str]
     params_type: ClassVar[type[TaskParams]]
     # The market tables that the task reads. A change to any other leaves its results alone.
@@ -65,6 +71,10 @@ class Task(ABC, Generic[P]):
     takes: ClassVar[Literal["bars", "deals"] | None] = None
     # What the `ctx_*` columns are, for the note on a forecast that lacks them.
     context: ClassVar[str] = "fresh market context"
+    # On the desk: the task's place in an IPO's life, its heading, and whether reasons are given.
+    stage: ClassVar[int]
+    desk: ClassVar[str] = ""
+    reasoned: ClassVar[bool] = False
     # What a user may set when forecasting, with the defaults.
     options: ClassVar[Mapping[str, float]] = {}
     # What a reader of the scores must know.
@@ -72,6 +82,20 @@ class Task(ABC, Generic[P]):
 
     def __init__(self, params: P) -> None:
         self.params = params
+
+    @property
+    def path(self) -> str:
+        """The task's folder under `data/processed`, `models` and `reports`."""
+        return f"moments/{self.name}/{self.moment}" if self.moment else self.name
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.moment}".strip()
+
+    @property
+    def subject(self) -> list[str]:
+        """The keys that name the listing or the week."""
+        return [key for key in self.keys if key != self.variant]
 
     @abstractmethod
     def needs(self, market: Market) -> str | None:
@@ -131,15 +155,20 @@ class Task(ABC, Generic[P]):
         """Figures to set beside the selected model's SHAP summary."""
         return None
 
+    def current(self, market: Market) -> Frame:
+        """The examples that are still open. A moment gives only those that it should take over."""
+        examples = self.examples(market, market)
+        return examples[examples["open"]]
+
     def requested(self, request: Market, context: Market | None) -> Frame:
-        """The examples that a request asks about."""
+        """The examples that a request asks about. Again, a moment gives only its own."""
         return self.examples(request, context)
 
     def check(self, options: Mapping[str, float]) -> None:
         """Refuse values of `options` that make no sense."""
         return
 
-    def remarks(self, examples: Frame) -> pd.Series | None:
+    def remarks(self, examples: Frame, today: pd.Timestamp) -> pd.Series | None:
         """What a user should be told beside each forecast, or ""."""
         return None
 
@@ -147,9 +176,13 @@ class Task(ABC, Generic[P]):
         """What a user should be told beside every forecast of this model under these options."""
         return ""
 
-    def picture(self, examples: Frame, forecasts: Frame) -> Figure | None:
-        """A figure of a few forecasts, for `predict --plot`."""
-        return None
+    def panels(self, examples: Frame, forecasts: Frame) -> list[Callable[[Axes], None]]:
+        """Drawings of a few forecasts, for `predict --plot` and `watch`."""
+        return []
+
+    def watchlist(self, examples: Frame, forecasts: Frame, today: pd.Timestamp) -> Frame:
+        """Those of the forecasts that belong on today's desk, as text under a reader's headings."""
+        return forecasts
 
     def groups(self, truth: Frame) -> dict[str, pd.Series]:
         """Ways to break the scores down, beside year and deal size."""
@@ -167,13 +200,23 @@ class Task(ABC, Generic[P]):
         """The models that the parameters list, each as its first trial."""
         models = {name: self.model(name, e.pinned) for name, e in self.params.models.items()}
         if not any(model.baseline for model in models.values()):
-            raise InputError(f"params.yaml: {self.name}.models needs a baseline to compare with")
+            raise InputError(f"params.yaml: {self.title} needs a baseline to compare with")
         return models
 
     def model(self, kind: str, settings: Mapping[str, Any]) -> Model:
-        """The model defined as `MODEL` in the file `models/KIND.py` of the task's package."""
-        package = f"ipocast.{self.name}.models"
-        if not (kind.isidentifier() and files(package).joinpath(f"{kind}.py").is_file()):
-            raise InputError(f"params.yaml: {self.name}.models.{kind}: unknown model")
-        model: type[Model] = import_module(f"{package}.{kind}").MODEL
-        return validate(model, settings, "params.yaml", self.name, "models", kind)
+        """The model defined as `MODEL` in `models/KIND.py`, of the moment or else of the task."""
+        place = ("moments", self.moment, kind) if self.moment else ("models", kind)
+        for package in (f"{self.name}/{self.moment}/models", f"{self.name}/models"):
+            if kind.isidentifier() and (PACKAGE / package / f"{kind}.py").is_file():
+                module = import_module(".".join(("ipocast", *Path(package).parts, kind)))
+                model: type[Model] = module.MODEL
+                return validate(model, settings, "params.yaml", self.name, *place)
+        raise InputError(f"params.yaml: {'.'.join((self.name, *place))}: unknown model")
+
+    def moments(self) -> list[Task[Any]]:
+        return [
+            task_type(self.name, moment)(
+                self.params.model_copy(update={"models": models, "moments": {}})
+            )
+            for moment, models in self.params.moments.items()
+        ]

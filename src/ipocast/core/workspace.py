@@ -90,3 +90,8 @@ class Workspace:
 
     def reports(self, task: str = "") -> Path:
         return self.root / "reports" / task
+
+    def moments(self, task: str) -> list[str]:
+        """The paths of the task's moments that have been trained."""
+        trained = sorted(self.models(f"moments/{task}").glob("*/final"))
+        return [f"moments/{task}/{folder.parent.name}" for folder in trained]

@@ -25,13 +25,16 @@ class Sample:
     unit: str
     resamples: int
     seed: int
+    # The number of each row's listing, where a listing has several rows.
+    listings: Array | None = None
 
     @cached_property
     def clusters(self) -> Array:
         """The deals of a month share a cluster, unless there are too few to afford it."""
         months: Array = pd.factorize(self.dates.dt.to_period("M"))[0]
-        if len(months) < FEW_LISTINGS or months.max() + 1 < FEW_MONTHS:
-            return np.arange(len(months))
+        listings = np.arange(len(months)) if self.listings is None else self.listings
+        if listings.max() + 1 < FEW_LISTINGS or months.max() + 1 < FEW_MONTHS:
+            return listings
         return months
 
     @cached_property

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -21,6 +22,8 @@ from ipocast.market.market import Market
 from ipocast.market.reader import conform
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from ipocast.reporting.findings import Findings
     from ipocast.training.explaining import Attribution, Attributions
     from ipocast.training.results import Results
@@ -40,6 +43,8 @@ class Issuance(Task[IssuanceParams]):
     unit = "weeks"
     metrics = scores.METRICS
     explained = counts.MEAN
+    stage = 1
+    desk = "The next four weeks' IPOs"
     limits = (
         "A count is of distinct issuers in the offerings table, SPACs and funds included.",
         "The forecast follows the recent pace, so it is late to a sudden boom or halt.",
@@ -93,11 +98,27 @@ class Issuance(Task[IssuanceParams]):
     def terms(self, beliefs: Frame, truth: Frame) -> Frame:
         return scores.terms(beliefs, truth)
 
-    def remarks(self, examples: Frame) -> pd.Series:
+    def remarks(self, examples: Frame, today: pd.Timestamp) -> pd.Series:
         as_of = examples["as_of"]
-        stale = examples["open"] & (as_of < pd.Timestamp.now().normalize() - pd.Timedelta(weeks=1))
+        stale = examples["open"] & (as_of < today - pd.Timedelta(weeks=1))
         text = "stale market: its last whole week ended %Y-%m-%d, so next week is already past"
         return as_of.dt.strftime(text).where(stale, "")
+
+    def panels(self, examples: Frame, forecasts: Frame) -> list[Callable[[Axes], None]]:
+        from ipocast.issuance.outlook import draw_outlook
+
+        fridays = (rows for _, rows in examples.groupby("as_of"))
+        return [partial(draw_outlook, rows, forecasts.loc[rows.index]) for rows in fridays]
+
+    def watchlist(self, examples: Frame, forecasts: Frame, today: pd.Timestamp) -> Frame:
+        low, lower, _, upper, high = (forecasts[name].astype("str") for name in counts.QUANTILES)
+        shown = {
+            "Week ending": forecasts["week_ending"].astype("str"),
+            "Expected": forecasts[counts.MEAN].map("{:.1f}".format),
+            "50% range": lower + " to " + upper,
+            "80% range": low + " to " + high,
+        }
+        return pd.DataFrame(shown)
 
     def inputs(self, examples: Frame) -> dict[str, list[str]]:
         inputs = {

@@ -5,17 +5,17 @@ from abc import abstractmethod
 import numpy as np
 import pandas as pd
 
-from ipocast.core.model import AUXILIARY, Array, Frame, Model, State
+from ipocast.core.model import Array, Frame, Model, State
 from ipocast.evaluation.metrics import LEVELS
-from ipocast.peak.beliefs import EXCESS_LEVELS, believe
+from ipocast.peak.beliefs import ALL_DAYS, EXCESS_LEVELS, believe
 from ipocast.peak.features import summary
-from ipocast.peak.labels import LATER_DAYS, TYPES, path_type
+from ipocast.peak.labels import HIGH_TIMING, LOW_TIMING, TYPES, path_type
 from ipocast.training.scaling import fit_scaler, scaled
 
 # Each forecast rests on this many equally likely futures.
 DRAWS = (np.arange(200) + 0.5) / 200
 CHUNK = 1000
-DAY_BLUR = np.exp(-0.5 * ((LATER_DAYS[:, None] - LATER_DAYS) / 1.2) ** 2)
+DAY_BLUR = np.exp(-0.5 * ((ALL_DAYS[:, None] - ALL_DAYS) / 1.2) ** 2)
 # A rise is skewed like a log-normal that starts a little below zero.
 SHIFT = 0.6
 
@@ -46,8 +46,10 @@ class Analogues(Model):
         scaler = fit_scaler(values)
         moves = np.log1p(train[["actual_upside", "actual_drawdown"]].to_numpy()) * [1, -1]
         moves = squash(moves / train[["volatility"]].to_numpy())
-        days = train[[f"{AUXILIARY}later_high_day", f"{AUXILIARY}later_low_day"]].to_numpy(int)
-        return {"scaler": scaler, "days": days} | self.learn(scaled(values, scaler), moves, seed)
+        timing = train[[HIGH_TIMING, LOW_TIMING]].to_numpy()
+        return {"scaler": scaler, "timing": timing} | self.learn(
+            scaled(values, scaler), moves, seed
+        )
 
     def predict(self, state: State, examples: Frame) -> Frame:
         starts = range(0, len(examples), CHUNK)
@@ -61,7 +63,8 @@ class Analogues(Model):
         gap, cushion, unit, high, high_day, low, low_day = (
             examples[names].to_numpy(float).T[..., None]
         )
-        days = np.minimum(state["days"][rows], examples["window_days"].to_numpy()[:, None, None])
+        today, last = (examples[name].to_numpy()[:, None, None] for name in ("day", "window_days"))
+        days = today + np.ceil(state["timing"][rows] * (last - today)).astype(int)
         over, under = np.maximum(rise - gap, 0) * unit, np.maximum(fall - cushion, 0) * unit
         higher = over > 0
         kinds = path_type(
@@ -74,7 +77,10 @@ class Analogues(Model):
         # The new highs are the last `count` of the sorted draws.
         places = (len(DRAWS) - count[:, None] * (1 - EXCESS_LEVELS)).astype(int)
         excess = np.take_along_axis(np.sort(over), places.clip(max=len(DRAWS) - 1), axis=1)
-        when = np.column_stack([(higher & (days[..., 0] == d)).sum(axis=1) for d in LATER_DAYS])
+        cells = np.arange(len(days))[:, None] * len(ALL_DAYS) + days[..., 0] - 1
+        when = np.bincount(cells[higher], minlength=len(days) * len(ALL_DAYS)).reshape(
+            len(days), -1
+        )
         return believe(
             examples,
             new_high=(count + 0.5) / (len(DRAWS) + 1),

@@ -1,8 +1,8 @@
 """What a peak model believes, and the forecasts that follow from it.
 
-Week one is known, so a belief speaks only of the days after it: the chance of a new high, its
+The days so far are known, so a belief speaks only of those to come: the chance of a new high, its
 size and day if it comes, the path type, and quantiles of the upside and the drawdown. Sizes are
-logarithms. No forecast built from these can contradict week one.
+logarithms. No forecast built from these can contradict what was seen.
 """
 
 from collections.abc import Mapping
@@ -20,16 +20,16 @@ from ipocast.evaluation.calibration import (
     recency,
 )
 from ipocast.evaluation.metrics import quantile_columns, smape
-from ipocast.market.months import MAX_DAYS, WEEK
-from ipocast.peak.labels import LATER_DAYS, TYPES, possible_types
+from ipocast.market.months import MAX_DAYS
+from ipocast.peak.labels import TYPES, possible_types
 
 # Equally likely sizes of a new high, over week one's.
 EXCESS_LEVELS = (np.arange(16) + 0.5) / 16
 EXCESS = [f"excess_{number}" for number in range(len(EXCESS_LEVELS))]
-DAY = [f"day_{day}" for day in LATER_DAYS]
 TYPE = [f"type_{kind}" for kind in TYPES]
 MOVES = {move: quantile_columns(move) for move in ("upside", "drawdown")}
 ALL_DAYS = np.arange(1, MAX_DAYS + 1)
+DAY = [f"day_{day}" for day in ALL_DAYS]
 # Recalibration follows the last year or two, and is held toward no change by PRIOR.
 HALF_LIFE_DAYS = 365
 PRIOR = 50
@@ -44,8 +44,9 @@ def believe(
     upside: Array,
     drawdown: Array,
 ) -> Frame:
-    """Beliefs from their parts. What week one or the calendar rules out gets no probability."""
-    days = (days + 1e-9) * (examples["window_days"].to_numpy()[:, None] >= LATER_DAYS)
+    """Beliefs from their parts. What the bars or the calendar rule out gets no probability."""
+    today, last = (examples[name].to_numpy()[:, None] for name in ("day", "window_days"))
+    days = (days + 1e-9) * (today < ALL_DAYS) * (last >= ALL_DAYS)
     types = (types + 1e-9) * possible_types(examples["high"].to_numpy(), examples["low"].to_numpy())
     shares = [part / part.sum(axis=1, keepdims=True) for part in (days, types)]
     return pd.DataFrame(
@@ -88,8 +89,9 @@ def day_chances(beliefs: Frame, examples: Frame) -> Array:
         near: Array = np.maximum(1 - abs(beliefs["peak_day"].to_numpy()[:, None] - ALL_DAYS), 0)
         return near
     new_high = beliefs["p_new_high"].to_numpy()[:, None]
-    seen = examples["high_day"].to_numpy()[:, None] == ALL_DAYS[:WEEK]
-    return np.hstack([(1 - new_high) * seen, new_high * beliefs[DAY].to_numpy()])
+    seen = examples["high_day"].to_numpy()[:, None] == ALL_DAYS
+    chances: Array = (1 - new_high) * seen + new_high * beliefs[DAY].to_numpy()
+    return chances
 
 
 def best_day(chances: Array) -> Array:

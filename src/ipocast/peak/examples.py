@@ -1,16 +1,17 @@
 """A market's listings as the peak task's examples."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ipocast.core.model import CONTEXT, Frame, columns
+from ipocast.core.model import CONTEXT, Array, Frame, columns
 from ipocast.market.market import Market
-from ipocast.market.months import WEEK, first_months
+from ipocast.market.months import WEEK, WINDOW, Months, first_months
 from ipocast.market.terms import deal_terms
 from ipocast.peak.features import prospectus, week_one
-from ipocast.peak.labels import labels
+from ipocast.peak.labels import labels, later_path
 
 # Two vendors' bars for one listing agree this closely.
 SAME_PRICE = 0.01
@@ -19,29 +20,54 @@ SAME_PRICE = 0.01
 def peak_examples(market: Market) -> Frame:
     months = first_months(market)
     listings, terms = months.listings, deal_terms(months.listings)
-    young = "it has " + listings["days_seen"].astype("str") + f" of the {WEEK} days needed"
-    unready = (listings["unusable"] == "") & (listings["days_seen"] < WEEK)
+    facts = about(months, market, WEEK) | {"has_context": terms["offer_value"].notna()}
+    # Blank rows make blank features, and NumPy would remark on each.
+    with np.errstate(all="ignore"):
+        declared = listings.reindex(columns=market.config.features)
+        seen = week_one(months) | prospectus(terms, declared)
+        outcomes = known(facts, labels(months, WEEK) | later_path(months))
+    return pd.DataFrame(facts | seen | outcomes)
+
+
+def about(months: Months, market: Market, day: int) -> dict[str, Any]:
+    """The columns that the pipeline reads, for a forecast made after a day's close."""
+    listings = months.listings
+    young = "it has " + listings["days_seen"].astype("str") + f" of the {day} days needed"
+    unready = (listings["unusable"] == "") & (listings["days_seen"] < day)
     problem = listings["unusable"].mask(unready, young)
-    labelled = ((listings["unlabelled"] == "") & (problem == "")).to_numpy()
-    about = {
+    labelled = (listings["unlabelled"] == "") & (problem == "")
+    return {
         **listings.filter(["ticker", "listing_date", "offer_price", "window_days", "holdout"]),
+        "day": day,
         "dated": listings["listing_date"],
-        "as_of": months.dates[:, WEEK - 1],
+        "as_of": months.dates[:, day - 1],
         "known_at": listings["window_end"].where(labelled),
         "open": ~labelled & (listings["window_end"] > market.through),
         "excluded": listings["screened_out"],
         "problem": problem,
         "unlabelled": listings["unlabelled"],
-        "deal_size": terms["offer_value"],
-        "has_context": terms["offer_value"].notna(),
+        "deal_size": deal_terms(listings)["offer_value"],
     }
-    # Blank rows make blank features, and NumPy would remark on each.
-    with np.errstate(all="ignore"):
-        seen = week_one(months) | prospectus(
-            terms, listings.reindex(columns=market.config.features)
-        )
-        outcomes = {name: np.where(labelled, v, np.nan) for name, v in labels(months).items()}
-    return pd.DataFrame(about | seen | outcomes)
+
+
+def known(facts: dict[str, Any], outcomes: dict[str, Array]) -> dict[str, Array]:
+    """The outcomes, blank where the month is not labelled."""
+    labelled = facts["known_at"].notna().to_numpy()
+    return {name: np.where(labelled, values, np.nan) for name, values in outcomes.items()}
+
+
+def in_first_month(market: Market) -> Market:
+    """The market with only the listings that could still be open, which is quicker to line up."""
+    ipos = market.tables["ipos"]
+    recent = ipos[ipos["listing_date"] + WINDOW > market.through]
+    return replace(market, tables={**market.tables, "ipos": recent})
+
+
+def bars_so_far(months: Months, day: int) -> list[list[list[float]]]:
+    """Each listing's open, high, low and close up to a day, to be drawn."""
+    bars = np.stack([months.open, months.high, months.low, months.close], axis=-1)[:, :day]
+    listed: list[list[list[float]]] = bars.tolist()
+    return listed
 
 
 def with_known_terms(examples: Frame, market: Market) -> Frame:

@@ -3,38 +3,22 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from ipocast.core.model import Frame
 from ipocast.market.schemas import OHLC
 from ipocast.peak.beliefs import MOVES
 from ipocast.peak.features import DAYS
-from ipocast.reporting.style import BLUE, GREEN, GREY, INK, ORANGE, RED, canvas
+from ipocast.reporting.style import BLUE, GREEN, GREY, INK, ORANGE, RED
 
 LABELS = {"upside": ("highest high to come", BLUE), "drawdown": ("lowest low to come", ORANGE)}
 
 
-def fans(examples: Frame, forecasts: Frame) -> Figure:
-    """A panel for each listing, after day 5."""
-    figure, axes = canvas(len(examples), 1, 0.6 + 3 * len(examples), squeeze=False)
-    for axis, place in zip(axes[:, 0], examples.index, strict=True):
-        listing = examples.loc[place]
-        bars = pd.DataFrame(
-            {p: [1 + listing[f"x_day{d}_{p}"] for d in DAYS] for p in OHLC}, list(DAYS)
-        )
-        draw_fan(axis, listing, bars, forecasts.loc[place])
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper left", ncols=4)
-    return figure
-
-
-def draw_fan(axis: Axes, listing: pd.Series, bars: Frame, forecast: pd.Series) -> None:
-    """`bars` are ratios to the offer price, indexed by trading day.
-
-    Only the fan's right edge is forecast. It is drawn opening as a random walk would.
-    """
+def draw_fan(listing: pd.Series, forecast: pd.Series, axis: Axes) -> None:
+    """Only the fan's right edge is forecast. It is drawn opening as a random walk would."""
+    # After day 5, the paper's features are the bars themselves.
+    ratios = listing.get("bars") or [[1 + listing[f"x_day{d}_{p}"] for p in OHLC] for d in DAYS]
     offer = listing["offer_price"]
-    bars = bars * offer
-    colours = np.where(bars["close"] >= bars["open"], GREEN, RED)
+    bars = pd.DataFrame(ratios, range(1, len(ratios) + 1), list(OHLC)) * offer
+    colours = np.where(bars["close"] >= bars["open"], GREEN, RED).tolist()
     axis.vlines(bars.index, bars["low"], bars["high"], colours, lw=1)
     axis.vlines(bars.index, bars["open"], bars["close"], colours, lw=7)
     today, close = bars.index[-1], bars["close"].iloc[-1]
@@ -51,7 +35,7 @@ def draw_fan(axis: Axes, listing: pd.Series, bars: Frame, forecast: pd.Series) -
     peak = forecast["peak_day"], forecast["peak_price"]
     axis.plot(*peak, "*", color=INK, ms=11, label="forecast peak")
     axis.set(
-        title=f"{listing['ticker']}, listed {listing['listing_date']:%Y-%m-%d}: "
+        title=f"{listing['ticker']}, after day {today}: "
         f"{forecast['p_new_high']:.0%} chance of a new high",
         xlabel="trading day (bands hold 50% and 80% at the month's end)",
         ylabel="price, as offered",

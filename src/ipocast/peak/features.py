@@ -7,7 +7,7 @@ leaves every feature as it was.
 import numpy as np
 import pandas as pd
 
-from ipocast.core.model import CONTEXT, Array, Frame, columns
+from ipocast.core.model import CONTEXT, Array, Frame, features
 from ipocast.market.months import WEEK, Months
 
 DAYS = range(1, WEEK + 1)
@@ -50,6 +50,26 @@ LEAST_VOLATILITY = 0.005
 USUAL_VOLATILITY, PERSISTENCE = 0.07, 0.7
 
 
+def anchors_of(months: Months, day: int) -> dict[str, Array]:
+    """The extremes so far, each with its first day, and the latest close."""
+    highs = np.nan_to_num(months.high[:, :day], nan=-np.inf)
+    lows = np.nan_to_num(months.low[:, :day], nan=np.inf)
+    return {
+        "high": highs.max(axis=1),
+        "high_day": highs.argmax(axis=1) + 1,
+        "low": lows.min(axis=1),
+        "low_day": lows.argmin(axis=1) + 1,
+        "close": months.close[:, day - 1],
+    }
+
+
+def reverted(daily_range: Array) -> Array:
+    """The volatility to expect of the days to come."""
+    wildness = (daily_range + LEAST_VOLATILITY) / USUAL_VOLATILITY
+    volatility: Array = USUAL_VOLATILITY * wildness**PERSISTENCE
+    return volatility
+
+
 def week_one(months: Months) -> dict[str, Array]:
     """The anchors that forecasts are built on, and every feature."""
     bars = [a[:, :WEEK] for a in (months.open, months.high, months.low, months.close)]
@@ -61,15 +81,7 @@ def week_one(months: Months) -> dict[str, Array]:
     before = np.column_stack([open_[:, 0], close[:, :-1]])
     returns = np.log(close / before)
     ranges = np.log(np.maximum(high, before) / np.minimum(low, before))
-    wildness = (ranges @ RANGE_WEIGHTS + LEAST_VOLATILITY) / USUAL_VOLATILITY
-    anchors = {
-        "high": bars[1].max(axis=1),
-        "high_day": bars[1].argmax(axis=1) + 1,
-        "low": bars[2].min(axis=1),
-        "low_day": bars[2].argmin(axis=1) + 1,
-        "close": bars[3][:, -1],
-        "volatility": USUAL_VOLATILITY * wildness**PERSISTENCE,
-    }
+    anchors = anchors_of(months, WEEK) | {"volatility": reverted(ranges @ RANGE_WEIGHTS)}
     unit, last = anchors["volatility"], np.log(close[:, -1])
     daily = {
         "return": returns / unit[:, None],
@@ -130,8 +142,9 @@ def prospectus(terms: Frame, declared: Frame) -> dict[str, Array]:
 
 
 def summary(examples: Frame) -> Array:
-    """The tabular features: our summary of the week, and the prospectus where it is shown."""
-    values: Array = examples[SUMMARY_COLUMNS + sorted(columns(examples, CONTEXT))].to_numpy(float)
+    """The tabular features: all but the paper's own."""
+    names = sorted(set(features(examples)) - set(SEQUENCE))
+    values: Array = examples[names].to_numpy(float)
     return values
 
 

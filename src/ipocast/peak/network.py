@@ -112,7 +112,7 @@ class PeakNetwork(Network):
             examples,
             new_high=later.sum(axis=1),
             excess=outputs["excess"].mean(axis=0) * unit,
-            days=later,
+            days=outputs["peak_day"].mean(axis=0),
             types=np.exp(outputs["type"]).mean(axis=0),
             upside=moves[:, 0] * unit,
             drawdown=moves[:, 1] * unit,

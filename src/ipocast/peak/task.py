@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
+from ipocast.core.metric import Metric
 from ipocast.core.model import CONTEXT, Frame, columns
 from ipocast.core.task import Field, Task
 from ipocast.market.config import MarketConfig
@@ -21,7 +23,7 @@ from ipocast.peak.params import PeakParams
 from ipocast.peak.regimes import regime_of
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
     from ipocast.reporting.findings import Findings
     from ipocast.training.results import Results
@@ -43,16 +45,18 @@ class Peak(Task[PeakParams]):
     question = "After five trading days: how high will the first month go, and when?"
     params_type = PeakParams
     tables = ("ipos", "bars")
-    keys = ("ticker", "listing_date")
+    keys: ClassVar[tuple[str, ...]] = ("ticker", "listing_date")
     # A vendor's price file may carry no ticker.
     identity = ("listing_date", "offer_price")
     event = "listing_date"
     unit = "listings"
-    metrics = scores.METRICS
+    metrics: ClassVar[Sequence[Metric]] = scores.METRICS
     explained = "p_new_high"
     takes = "bars"
+    stage = 3
+    desk = "Listings in their first month"
     context = "the deal's prospectus figures"
-    limits = (
+    limits: Sequence[str] = (
         "A high is the best price at which one share traded, not a price that a seller could get.",
         "Listings without prices are left out, and vendors tend to drop those later delisted.",
         "USS is the share of a median guess's error that is saved. Week one alone saves most.",
@@ -118,10 +122,32 @@ class Peak(Task[PeakParams]):
         inputs["days left in the month"].append("window_days")
         return inputs | {name.removeprefix(CONTEXT): [name] for name in columns(examples, CONTEXT)}
 
-    def picture(self, examples: Frame, forecasts: Frame) -> Figure:
-        from ipocast.peak.fan import fans
+    def panels(self, examples: Frame, forecasts: Frame) -> list[Callable[[Axes], None]]:
+        from ipocast.peak.fan import draw_fan
 
-        return fans(examples, forecasts)
+        return [partial(draw_fan, examples.loc[row], forecasts.loc[row]) for row in examples.index]
+
+    def watchlist(self, examples: Frame, forecasts: Frame, today: pd.Timestamp) -> Frame:
+        def change(values: pd.Series) -> pd.Series:
+            return values.map("{:+z.0%}".format)
+
+        shown = {
+            "Ticker": examples["ticker"],
+            "Day": examples["day"].astype("str"),
+            "Close on the offer": change(examples["close"] - 1),
+            "High so far": change(examples["high"] - 1),
+            "Chance of a new high": forecasts["p_new_high"].map("{:.0%}".format),
+            "Peak": change(forecasts["peak_pct"])
+            + " on day "
+            + forecasts["peak_day"].astype("str"),
+            "Rise to come (80%)": change(forecasts["upside_q10"])
+            + " to "
+            + change(forecasts["upside_q90"]),
+            "Fall to come (80%)": change(forecasts["drawdown_q90"])
+            + " to "
+            + change(forecasts["drawdown_q10"]),
+        }
+        return pd.DataFrame(shown)
 
     def findings(self, results: Results) -> Findings:
         from ipocast.peak.findings import findings

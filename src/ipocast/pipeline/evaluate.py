@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from ipocast.core.catalog import load_task
 from ipocast.core.files import digest, read_json, write_json
 from ipocast.core.model import AUXILIARY, OUTCOME, Frame, blind, columns
 from ipocast.core.task import Task
@@ -30,15 +29,15 @@ from ipocast.training.results import Results
 LEADERS = 3
 
 
-def evaluate(workspace: Workspace, name: str) -> None:
-    task, reports = load_task(name, workspace.sections[name]), workspace.reports(name)
-    about = read_json(workspace.processed(name) / "about.json")
-    examples = pd.read_parquet(workspace.processed(name) / "examples.parquet")
-    tuning, config = workspace.models(name) / "tuning", MarketConfig(**about["market"])
+def evaluate(workspace: Workspace, task: Task[Any]) -> None:
+    reports = workspace.reports(task.path)
+    about = read_json(workspace.processed(task.path) / "about.json")
+    examples = pd.read_parquet(workspace.processed(task.path) / "examples.parquet")
+    tuning, config = workspace.models(task.path) / "tuning", MarketConfig(**about["market"])
     plan, cv = Plan(**read_json(tuning / "plan.json")), read_json(tuning / "scores.json")
-    code = workspace.fingerprint(name).read_text()
+    code = workspace.fingerprint(task.name).read_text()
     journal = open_journal(
-        workspace.root / ".journal" / name / "evaluate", digest(about["data"], code)
+        workspace.root / ".journal" / task.path / "evaluate", digest(about["data"], code)
     )
     judge = holdout_judge(task, examples, about["given"])
 
@@ -58,10 +57,12 @@ def evaluate(workspace: Workspace, name: str) -> None:
     write_json(reports / "metrics.json", _metrics(scores))
     table = partial(forecast_table, judge, selected=plan.selected, simulated=config.simulated)
     write_csv(table(beliefs), reports / "holdout.csv")
-    scored = {model: out_of_fold[model] for model in plan.shown if model in cv}
-    write_csv(table(scored), reports / "out_of_fold.csv")
+    # A moment has many rows for each listing, so its long out-of-fold table stays in Parquet.
+    if not task.moment:
+        scored = {model: out_of_fold[model] for model in plan.shown if model in cv}
+        write_csv(table(scored), reports / "out_of_fold.csv")
     market = read_market(workspace.raw, task.tables)
-    save_bundle(workspace.models(name) / "final", results, market, code)
+    save_bundle(workspace.models(task.path) / "final", results, market, code)
 
 
 def _frames(folder: Path) -> dict[str, Frame]:
@@ -81,7 +82,8 @@ def _describe(
         "task": task.name,
         "question": task.question,
         "limits": list(task.limits),
-        "unit": task.unit,
+        "moment": task.moment,
+        "unit": "forecasts" if task.variant else task.unit,
         "params": task.params.model_dump(mode="json"),
         "plan": plan.model_dump(mode="json"),
         "baselines": [name for name, model in task.candidates().items() if model.baseline],
@@ -110,8 +112,9 @@ def _score(
     leaders = list(dict.fromkeys([plan.selected, *rivals[:LEADERS], *networks]))
     pairs = [(name, plan.baseline) for name in terms if name != plan.baseline]
     pairs += [pair for pair in combinations(leaders, 2) if plan.baseline not in pair]
-    dates = judge.truth.loc[terms[plan.selected].index, "dated"]
-    sample = Sample(dates, task.unit, task.params.resamples, task.params.seed)
+    scored = judge.truth.loc[terms[plan.selected].index]
+    listings = scored.groupby(task.subject).ngroup().to_numpy()
+    sample = Sample(scored["dated"], task.unit, task.params.resamples, task.params.seed, listings)
     groups = common_groups(judge.truth, development(judge.examples, given)) | task.groups(
         judge.truth
     )

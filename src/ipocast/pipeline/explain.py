@@ -1,6 +1,9 @@
 """SHAP for the refitted models, and the model card."""
 
+from typing import Any
+
 from ipocast.core.files import digest_files, read_json
+from ipocast.core.task import Task
 from ipocast.core.workspace import Workspace
 from ipocast.market.export import write_csv
 from ipocast.reporting.attribution import attribution_section
@@ -11,10 +14,10 @@ from ipocast.training.explaining import Attributions
 from ipocast.training.pool import settle
 
 
-def explain(workspace: Workspace, name: str) -> None:
+def explain(workspace: Workspace, task: Task[Any]) -> None:
     settle()
-    bundle, reports = Bundle(workspace.models(name) / "final"), workspace.reports(name)
-    task, plan, folder = bundle.task, bundle.forecaster.plan, reports / "shap"
+    bundle, reports = Bundle(workspace.models(task.path) / "final"), workspace.reports(task.path)
+    plan, folder = bundle.forecaster.plan, reports / "shap"
     attributions = Attributions(bundle.forecaster, bundle.examples)
     sample = attributions.sample
     selected = attributions.of(plan.selected, sample)
@@ -29,4 +32,4 @@ def explain(workspace: Workspace, name: str) -> None:
     )
     # The report depends on the cards, so each names the hash of what the report will show.
     card = model_card(read_json(reports / "scores.json"), digest_files(reports))
-    (workspace.models(name) / "card.md").write_text(card, "utf-8")
+    (workspace.models(task.path) / "card.md").write_text(card, "utf-8")

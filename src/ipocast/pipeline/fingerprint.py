@@ -12,7 +12,7 @@ LEARNING = (
     "training",
     "reporting",
     "serving/bundle.py",
-    *(f"pipeline/{stage}.py" for stage in ("prepare", "tune", "evaluate", "explain")),
+    *(f"pipeline/{stage}.py" for stage in ("prepare", "tune", "evaluate", "explain", "moments")),
 )
 # What a market folder may hold besides its tables is none of our business.
 TABLES = "ipos bars offerings upcoming filings chart tracks m2 vix index market set_aside"

@@ -4,25 +4,26 @@ from typing import Any
 
 import pandas as pd
 
-from ipocast.core.catalog import load_task
 from ipocast.core.console import say
 from ipocast.core.errors import InputError
 from ipocast.core.files import digest_files, write_json
 from ipocast.core.model import Frame
+from ipocast.core.task import Task
 from ipocast.core.workspace import Workspace
 from ipocast.evaluation.splits import cross_validation, newest
 from ipocast.market.reader import read_market
 from ipocast.training.holdout import development
 
 
-def prepare(workspace: Workspace, name: str) -> None:
-    task, folder = load_task(name, workspace.sections[name]), workspace.processed(name)
-    task.candidates()
+def prepare(workspace: Workspace, task: Task[Any]) -> None:
+    folder = workspace.processed(task.path)
+    for part in (task, *task.moments()):
+        part.candidates()
     market = read_market(workspace.raw, task.tables)
     about: dict[str, Any] = {"market": market.config.model_dump(mode="json")}
     folder.mkdir(parents=True, exist_ok=True)
     if needs := task.needs(market):
-        say(f"{name}: skipped, as it needs {needs}")
+        say(f"{task.title}: skipped, as it needs {needs}")
         write_json(folder / "about.json", about | {"skipped": needs})
         pd.DataFrame().to_parquet(folder / "development.parquet")
         return
@@ -34,14 +35,14 @@ def prepare(workspace: Workspace, name: str) -> None:
         examples = examples.assign(holdout=newest(examples, market.config.holdout_from))
     if len(examples) and not examples["holdout"].any():
         raise InputError(
-            f"{name}: the holdout is empty, as the newest known outcome is dated "
+            f"{task.title}: the holdout is empty, as the newest known outcome is dated "
             f"{examples['dated'].max():%Y-%m-%d}: set an earlier holdout_from in market.yaml"
         )
     chosen_on = development(examples, given)
     try:
         cross_validation(chosen_on, task.params.folds)
     except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+        raise InputError(f"{task.title}: {error}") from error
     # The name makes another market's identical rows a study of their own.
     chosen_on.attrs = {"market": market.config.name, "simulated": market.config.simulated}
     chosen_on.to_parquet(folder / "development.parquet")
@@ -56,8 +57,8 @@ def prepare(workspace: Workspace, name: str) -> None:
     }
     write_json(folder / "about.json", about)
     say(
-        f"{name}: {len(chosen_on):,} examples to tune on, {examples['holdout'].sum():,} in the "
-        f"holdout, {len(unlabelled):,} unlabelled"
+        f"{task.title}: {len(chosen_on):,} examples to tune on, {examples['holdout'].sum():,} "
+        f"in the holdout, {len(unlabelled):,} unlabelled"
     )
 
 

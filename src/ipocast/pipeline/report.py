@@ -10,9 +10,10 @@ def report(workspace: Workspace) -> None:
     abouts = {t: read_json(workspace.processed(t) / "about.json") for t in workspace.params.tasks}
     skipped = {task: about["skipped"] for task, about in abouts.items() if "skipped" in about}
     chapters = [
-        chapter(workspace.reports(task), extension(workspace, task))
+        chapter(workspace.reports(path), extension(workspace, path))
         for task in abouts
         if task not in skipped
+        for path in (task, *workspace.moments(task))
     ]
     market = next(iter(abouts.values()))["market"]
     with replacing(workspace.reports() / "index.html") as draft:

@@ -2,13 +2,13 @@
 
 from importlib import import_module
 
-from ipocast.core.catalog import check_task
+from ipocast.core.catalog import check_task, load_task
 from ipocast.core.errors import InputError
 from ipocast.core.files import read_json, write_json
 from ipocast.core.workspace import Workspace
 
 STAGES = ("fingerprint", "ingest", "llm", "report", "publish")
-TASK_STAGES = ("prepare", "tune", "evaluate", "explain")
+TASK_STAGES = ("prepare", "tune", "evaluate", "explain", "moments")
 
 
 def run(workspace: Workspace, stage: str, task: str | None) -> None:
@@ -18,8 +18,14 @@ def run(workspace: Workspace, stage: str, task: str | None) -> None:
         )
     if task and stage != "prepare" and (needs := skipped(workspace, check_task(task))):
         _leave_empty(workspace, stage, task, needs)
-    else:
-        getattr(import_module(f"ipocast.pipeline.{stage}"), stage)(workspace, *filter(None, [task]))
+        return
+    arguments = [load_task(task, workspace.sections.get(task))] if task else []
+    getattr(import_module(f"ipocast.pipeline.{stage}"), stage)(workspace, *arguments)
+
+
+def make_moment_folders(workspace: Workspace, task: str) -> None:
+    for place in (workspace.processed, workspace.models, workspace.reports):
+        place(f"moments/{task}").mkdir(parents=True, exist_ok=True)
 
 
 def skipped(workspace: Workspace, task: str) -> str | None:
@@ -30,6 +36,9 @@ def skipped(workspace: Workspace, task: str) -> str | None:
 
 def _leave_empty(workspace: Workspace, stage: str, task: str, needs: str) -> None:
     """DVC wants every output to exist, even a skipped task's."""
+    if stage == "moments":
+        make_moment_folders(workspace, task)
+        return
     models, reports = workspace.models(task), workspace.reports(task)
     folders = {"tune": [models / "tuning"], "evaluate": [models / "final", reports / "figures"]}
     for folder in folders.get(stage, [reports / "shap"]):

@@ -1,11 +1,12 @@
 """Every choice for a task, made on its development rows and shown in MLflow as it goes."""
 
 from dataclasses import asdict
+from typing import Any
 
 import pandas as pd
 
-from ipocast.core.catalog import load_task
 from ipocast.core.files import digest, digest_files, write_json
+from ipocast.core.task import Task
 from ipocast.core.workspace import Workspace
 from ipocast.tracking.records import Origin, study_record, trial_record
 from ipocast.tracking.runs import Experiment
@@ -16,22 +17,25 @@ from ipocast.training.pool import open_pool
 from ipocast.training.search import Trial
 
 
-def tune(workspace: Workspace, name: str) -> None:
-    task, folder = load_task(name, workspace.sections[name]), workspace.models(name) / "tuning"
-    examples = pd.read_parquet(path := workspace.processed(name) / "development.parquet")
+def tune(workspace: Workspace, task: Task[Any]) -> None:
+    folder = workspace.models(task.path) / "tuning"
+    examples = pd.read_parquet(path := workspace.processed(task.path) / "development.parquet")
     market, examples.attrs = examples.attrs, {}
-    shared = task.params.model_dump(mode="json", exclude={"models", "explain", "resamples"})
+    shared = task.params.model_dump(
+        mode="json", exclude={"models", "moments", "explain", "resamples"}
+    )
     origin = Origin(
         **market,
-        task=name,
+        task=task.name,
+        moment=task.moment,
         data=digest_files(path),
-        code=workspace.fingerprint(name).read_text(),
+        code=workspace.fingerprint(task.name).read_text(),
         columns=(f"cv_{task.metrics[0].name}", *(m.name for m in task.metrics if m.headline)),
         params=shared,
         entries={model: entry.model_dump() for model, entry in task.params.models.items()},
     )
     journal = open_journal(
-        workspace.root / ".journal" / name / "tune", digest(origin.data, origin.code)
+        workspace.root / ".journal" / task.path / "tune", digest(origin.data, origin.code)
     )
     experiment = Experiment(Store(workspace, create=True), origin)
 

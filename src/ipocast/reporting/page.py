@@ -29,7 +29,7 @@ def chapter(reports: Path, extension: Path) -> dict[str, Any]:
     Sections in `extension`, if it exists, replace those of their name, or follow the leaderboard.
     """
     scores, findings = read_json(reports / "scores.json"), _findings(reports, "figures")
-    explained = _findings(reports / "shap")["sections"]
+    explained = [] if scores["moment"] else _findings(reports / "shap")["sections"]
     if extension.exists():
         further = {s["name"]: s for s in _findings(extension, "figures")["sections"]}
         board, *rest = (further.pop(s["name"], s) for s in findings["sections"])

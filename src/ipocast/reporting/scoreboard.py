@@ -31,6 +31,8 @@ def frame_findings(scores: Scores, own: Findings) -> Findings:
         pd.DataFrame(rows, columns=columns),
     )
     rest = [*_breakdowns(scores), _folds(scores), _coverage(scores), _tests(scores), _all(scores)]
+    if scores["moment"]:
+        rest = [section for section in rest if section.name not in ("coverage", "all")]
     return replace(own, sections=[board, *own.sections, *rest])
 
 

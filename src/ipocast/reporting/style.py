@@ -1,10 +1,12 @@
 """One look for every figure."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import matplotlib
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -37,6 +39,17 @@ def canvas(rows: int = 1, columns: int = 1, height: float = 3.6, **grid: Any) ->
     """A figure as wide as the report's column, and its axes."""
     figure = Figure(figsize=(8.4, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **grid)
+
+
+def panel_figure(panels: Sequence[Callable[[Axes], None]], width: float = 8.4) -> Figure:
+    """Drawings one above the other, under the first one's legend."""
+    figure, axes = canvas(len(panels), 1, 0.6 + 3 * len(panels), squeeze=False)
+    figure.set_figwidth(width)
+    for axis, panel in zip(axes[:, 0], panels, strict=True):
+        panel(axis)
+    columns = 4 if width > 7 else 2
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper left", ncols=columns)
+    return figure
 
 
 def save_figure(figure: Figure, target: Path | IO[bytes], simulated: bool) -> None:

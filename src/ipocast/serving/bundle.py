@@ -27,6 +27,7 @@ def save_bundle(folder: Path, results: Results, market: Market, code: str) -> No
         "format": FORMAT,
         "code": code,
         "task": task.name,
+        "moment": task.moment,
         "params": task.params.model_dump(mode="json"),
         "market": results.market.model_dump(mode="json"),
         "holdout": results.scores["holdout"],
@@ -38,8 +39,9 @@ def save_bundle(folder: Path, results: Results, market: Market, code: str) -> No
     (folder / "holdout").mkdir(exist_ok=True)
     for name in results.plan.registered:
         results.beliefs[name].to_parquet(folder / "holdout" / f"{name}.parquet")
-    sample = request_rows(task, market, results.lab.examples.tail(1))
-    sample.to_parquet(folder / "request.parquet", index=False)
+    if not task.moment:
+        sample = request_rows(task, market, results.lab.examples.tail(1))
+        sample.to_parquet(folder / "request.parquet", index=False)
 
 
 def request_rows(task: Task[Any], market: Market, examples: Frame) -> Frame:
@@ -64,7 +66,7 @@ class Bundle:
 
     @cached_property
     def task(self) -> Task[Any]:
-        return load_task(self.manifest["task"], self.manifest["params"])
+        return load_task(self.manifest["task"], self.manifest["params"], self.manifest["moment"])
 
     @cached_property
     def config(self) -> MarketConfig:
@@ -73,6 +75,11 @@ class Bundle:
     @cached_property
     def forecaster(self) -> Forecaster:
         return Forecaster.load(self.task, self.folder)
+
+    @cached_property
+    def moments(self) -> list[Bundle]:
+        """The models of the task's other moments, which a registered version carries within."""
+        return [Bundle(folder) for folder in sorted(self.folder.glob("moments/*"))]
 
     @cached_property
     def examples(self) -> Frame:
@@ -93,7 +100,7 @@ class Bundle:
     def trained(self) -> pd.MultiIndex:
         names = list(self.task.identity)
         return pd.MultiIndex.from_frame(
-            pd.read_parquet(self.folder / "examples.parquet", columns=names)
+            pd.read_parquet(self.folder / "examples.parquet", columns=names).drop_duplicates()
         )
 
     @cached_property

@@ -1,7 +1,7 @@
 """Is a model's live record keeping the promise of its holdout?"""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -10,12 +10,12 @@ import pandas as pd
 from ipocast.core.files import digest
 from ipocast.core.metric import arrays
 from ipocast.core.model import Frame
-from ipocast.core.workspace import Workspace
 from ipocast.evaluation.drift import drift
 from ipocast.evaluation.uncertainty import Sample
+from ipocast.market.market import Market
 from ipocast.serving.bundle import Bundle
 from ipocast.serving.choosing import predictor_for, version_for
-from ipocast.serving.ledger import Ledger
+from ipocast.serving.ledger import Ledger, Logged
 from ipocast.serving.predictor import Predictor
 from ipocast.serving.record import Record, live_record
 from ipocast.tracking import records
@@ -42,25 +42,36 @@ class Health:
     p_values: dict[str, float] = field(default_factory=dict)
 
 
-def examine(
-    workspace: Workspace, registry: Registry, market: Path, number: int | None = None
-) -> Health:
-    """One version's record or, by default, that of the current one and all champions before it."""
-    current = version_for(registry, None, number)
+def line_of(registry: Registry, number: int | None = None) -> list[Predictor]:
+    """One version or, by default, the current one and all the champions before it."""
     past = [] if number else [move.after for move in reversed(History(registry).moves())]
     existing = {int(version.version) for version in registry.versions()}
-    line = dict.fromkeys([current, *(n for n in past if n in existing)])
-    predictors = {n: predictor_for(registry, n) for n in line if n is not None}
-    predictor, logged = predictors[current], Ledger(workspace.ledger).read(registry.name)
-    bundle = predictor.bundle
-    record = live_record(logged, predictors, predictor.open(market))
+    line = [version_for(registry, None, number), *(n for n in past if n and n in existing)]
+    return [predictor_for(registry, n) for n in dict.fromkeys(line)]
+
+
+def examine(line: Sequence[Predictor], ledger: Ledger, market: Market) -> list[Health]:
+    """The health of the task's own forecasts, and of each moment's that has any in the log."""
+    found = []
+    for current in line[0].family:
+        logged = ledger.read(current.name)
+        if current is line[0] or len(logged.entries):
+            same = {p.version: p for old in line for p in old.family if p.name == current.name}
+            found.append(_health(current, same, logged, market))
+    return found
+
+
+def _health(
+    current: Predictor, line: Mapping[int, Predictor], logged: Logged, market: Market
+) -> Health:
+    bundle, record = current.bundle, live_record(logged, line, market)
     inputs = logged.examples[logged.entries["version"].isin(list(line))]
     moved = pd.DataFrame(columns=["input", "distance", "drifted"])
     if len(inputs):
-        moved = drift(bundle.truth, inputs.drop_duplicates(list(bundle.task.keys), keep="last"))
+        moved = drift(bundle.truth, inputs.drop_duplicates(bundle.task.subject, keep="last"))
     p_values = decay_tests(bundle, record) if len(record.terms) >= LEAST_OUTCOMES else {}
     verdict, reason = _verdict(bundle, record, p_values)
-    return Health(predictor, verdict, reason, record, _scores(bundle, record), moved, p_values)
+    return Health(current, verdict, reason, record, _scores(bundle, record), moved, p_values)
 
 
 def decay_tests(bundle: Bundle, record: Record) -> dict[str, float]:
@@ -121,7 +132,10 @@ def _scores(bundle: Bundle, record: Record) -> Frame:
 def log_health(registry: Registry, health: Health) -> None:
     """Add a run for this state of the record. Monitoring the same state again adds nothing."""
     bundle = health.predictor.bundle
-    metrics = {"outcomes": len(health.record.terms), "waiting": health.record.waiting}
+    metrics: dict[str, float] = {
+        "outcomes": len(health.record.terms),
+        "waiting": health.record.waiting,
+    }
     metrics |= {"drifted_inputs": int(health.drift["drifted"].sum())}
     metrics |= {f"p_{name}": p for name, p in health.p_values.items()}
     for column, prefix in (("live", "live_"), ("baseline", "live_baseline_")):
@@ -131,6 +145,7 @@ def log_health(registry: Registry, health: Health) -> None:
         market=config.name,
         simulated=config.simulated,
         task=bundle.task.name,
+        moment=bundle.task.moment,
         data=key,
         code=bundle.manifest["code"],
     )

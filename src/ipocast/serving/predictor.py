@@ -1,8 +1,9 @@
-"""Forecasts from a market folder or from raw rows. The command and the server both use this."""
+"""A version of a model, making the public table. Commands and servers all use this."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
@@ -12,12 +13,10 @@ from ipocast.core.model import Frame, blind
 from ipocast.market.config import MarketConfig, read_config
 from ipocast.market.market import Market
 from ipocast.market.reader import read_market
-from ipocast.market.rows import report_set_aside
 from ipocast.serving.bundle import Bundle
 from ipocast.serving.ledger import Ledger
 
 SCREEN = {"min_offer_price", "min_offer_value", "exclude"}
-SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,17 @@ class Predictor:
     version: int
     # Why this version was chosen, such as "the champion".
     standing: str = ""
+    # The day that a replay takes for today.
+    today: pd.Timestamp | None = None
 
     @property
     def name(self) -> str:
-        return f"{self.bundle.config.name}-{self.bundle.task.name}"
+        return f"{self.bundle.config.name}-{self.bundle.task.title}"
+
+    @property
+    def family(self) -> list[Self]:
+        """This model, then those of its moments."""
+        return [self, *(replace(self, bundle=moment) for moment in self.bundle.moments)]
 
     @property
     def title(self) -> str:
@@ -53,54 +59,20 @@ class Predictor:
         return config
 
     def open(self, folder: Path) -> Market:
-        """A market folder, under the screen that the model was trained with."""
         self.check_market(folder)
-        market = read_market(folder, self.bundle.task.tables)
+        return self.screened(read_market(folder, self.bundle.task.tables))
+
+    def screened(self, market: Market) -> Market:
+        """The task's tables, under the screen that the model was trained with."""
+        tables = {n: table for n, table in market.tables.items() if n in self.bundle.task.tables}
         screen = self.bundle.config.model_dump(include=SCREEN)
-        return replace(market, config=market.config.model_copy(update=screen))
+        return Market(market.config.model_copy(update=screen), tables, market.set_aside)
 
     def context(self, folder: Path) -> Market | None:
         """The market to draw context from. A model that uses none is spared reading it."""
-        plan = self.bundle.forecaster.plan
+        plans = (member.bundle.forecaster.plan for member in self.family)
         self.check_market(folder)
-        return None if plan.selected == plan.standalone else self.open(folder)
-
-    def in_market(self, market: Market, since: pd.Timestamp | None) -> Frame:
-        """The examples that are still open, or all of them from a date."""
-        task = self.bundle.task
-        if needs := task.needs(market):
-            raise InputError(f"{market.config.name}: a {task.name} forecast needs {needs}")
-        report_set_aside(market.set_aside)
-        examples = task.examples(market, market)
-        examples = examples[examples["open"] if since is None else examples[task.event] >= since]
-        if outside := int((examples["excluded"] != "").sum()):
-            say(f"Left out: {outside:,} outside the model's screen")
-        return self._usable(examples[examples["excluded"] == ""])
-
-    def in_rows(self, rows: Frame, source: str, context: Market | None) -> Frame:
-        """The examples that raw rows describe. It is an error if none can be forecast."""
-        task, config = self.bundle.task, context.config if context else self.bundle.config
-        if rows.empty:
-            raise InputError(f"{source}: no rows to forecast")
-        examples = task.requested(task.request(rows, config, source), context)
-        if examples.empty or (examples["problem"] != "").all():
-            raise InputError(f"{source}: {[*self._problems(examples), 'nothing to forecast'][0]}")
-        return self._usable(examples)
-
-    def _problems(self, examples: Frame) -> list[str]:
-        faulty = examples[examples["problem"] != ""]
-        names = faulty[list(self.bundle.task.keys)].astype("str").to_numpy()
-        return [
-            f"{' '.join(n)}: {cause}" for n, cause in zip(names, faulty["problem"], strict=True)
-        ]
-
-    def _usable(self, examples: Frame) -> Frame:
-        problems = self._problems(examples)
-        for problem in problems[:SHOWN]:
-            say(f"Set aside: {problem}")
-        if len(problems) > SHOWN:
-            say(f"Set aside: {len(problems) - SHOWN:,} more; `ipocast check` lists the causes")
-        return examples[examples["problem"] == ""].reset_index(drop=True)
+        return self.open(folder) if any(p.selected != p.standalone for p in plans) else None
 
     def in_sample(self, examples: Frame) -> pd.Series:
         names = pd.MultiIndex.from_frame(examples[list(self.bundle.task.identity)])
@@ -126,11 +98,11 @@ class Predictor:
             "as_of": examples["as_of"],
             "model_version": self.version,
             "in_sample": self.in_sample(examples),
-            "model": models,
+            "model": models + f" ({task.moment})" * bool(task.moment),
             "note": self._notes(examples, models, options),
         }
         parts = (
-            examples[list(task.keys)],
+            examples[task.subject],
             task.forecast(beliefs, examples, options),
             pd.DataFrame(about),
         )
@@ -142,7 +114,10 @@ class Predictor:
     def _notes(self, examples: Frame, models: pd.Series, options: Mapping[str, float]) -> list[str]:
         """Whatever a reader must know before trusting each forecast."""
         task, forecaster = self.bundle.task, self.bundle.forecaster
-        excluded, remarks = examples["excluded"], task.remarks(examples)
+        excluded, remarks = (
+            examples["excluded"],
+            task.remarks(examples, self.today or pd.Timestamp.now().normalize()),
+        )
         alone = models != forecaster.plan.selected
         notes = [
             ["simulated" * self.bundle.config.simulated] * len(examples),

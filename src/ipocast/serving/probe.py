@@ -9,10 +9,11 @@ def probe(uri: str) -> None:
     model = mlflow.pyfunc.load_model(uri)
     bundle = model.unwrap_python_model().predictor.bundle
     table = model.predict(bundle.request)
-    if table.empty or table.isna().any(axis=None):
-        sys.exit("its forecast has blanks")
-    # Without context, the request never reaches some of the fits.
-    bundle.forecaster.served(bundle.examples.tail(1))
+    if table.empty or table[bundle.task.explained].isna().any():
+        sys.exit("its forecast is blank")
+    # The request reaches only some of the fits.
+    for part in (bundle, *bundle.moments):
+        part.forecaster.served(part.examples.tail(1))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from importlib.metadata import requires, version
@@ -22,6 +22,7 @@ from ipocast.core.files import read_json
 from ipocast.core.model import Frame
 from ipocast.market.market import Market
 from ipocast.serving.bundle import Bundle
+from ipocast.serving.cases import forecasts, in_rows
 from ipocast.serving.ledger import Ledger
 from ipocast.serving.predictor import Predictor
 from ipocast.tracking.store import workspace_of
@@ -85,8 +86,10 @@ def answer(
     ledger: Ledger | None = None,
 ) -> Frame:
     """The forecast table, with dates as ISO text, as JSON carries them."""
-    table = predictor.forecast(predictor.in_rows(rows, "the request", context), options, ledger)
-    return table.astype(dict.fromkeys(table.select_dtypes("datetime").columns, "str"))
+    table = forecasts(in_rows(predictor, rows, "the request", context), options, ledger)
+    table = table.astype(dict.fromkeys(table.select_dtypes("datetime").columns, "str"))
+    # JSON has no NaN. A column that only some forecasts fill is null in the others.
+    return table.astype(object).where(table.notna(), None) if table.isna().any(axis=None) else table
 
 
 def signature(bundle: Bundle) -> ModelSignature:
@@ -102,16 +105,18 @@ def signature(bundle: Bundle) -> ModelSignature:
     return ModelSignature(Schema([*inputs]), Schema([*outputs]), ParamSchema(params))
 
 
-def package(final: Path, folder: Path) -> None:
+def package(final: Path, moments: Sequence[Path], folder: Path) -> None:
     """Write the pyfunc, with the fits that its forecasts need and the source that makes them."""
-    bundle = Bundle(final)
-    plan = bundle.forecaster.plan
     with TemporaryDirectory() as scratch:
-        spare = set(plan.recipes) - set(plan.members(*plan.registered))
-        slim = shutil.copytree(
-            final, Path(scratch) / "bundle", ignore=shutil.ignore_patterns(*spare)
-        )
+        slim = Path(scratch) / "bundle"
+        places = {final: slim} | {path: slim / "moments" / path.parent.name for path in moments}
+        for source, target in places.items():
+            plan = Bundle(source).forecaster.plan
+            shutil.copytree(source, target)
+            for spare in set(plan.recipes) - set(plan.members(*plan.registered)):
+                shutil.rmtree(target / "fits" / spare, ignore_errors=True)
         (slim / "version.json").write_text("0")
+        bundle = Bundle(slim)
         mlflow.pyfunc.save_model(
             str(folder),
             python_model=str(Path(__file__).with_name("entry.py")),

@@ -36,7 +36,7 @@ def match(task: Task[Any], logged: Frame, examples: Frame) -> pd.Series:
     pairs["slip"] = (pairs[f"{event}_x"] - pairs[f"{event}_y"]).abs()
     near = pairs[pairs["slip"] <= LONGEST_SLIP * int(task.slips)].sort_values("slip", kind="stable")
     # A price file with no ticker is known by its other marks, if they fit just one listing.
-    marks = list(task.identity)
+    marks = [*task.identity, *filter(None, [task.variant])]
     unique = right.drop_duplicates(marks, keep=False)[["example", *marks]]
     found = pd.concat([near, left[["entry", *marks]].merge(unique)]).drop_duplicates("entry")
     return found.set_index("entry")["example"].sort_index()
@@ -44,17 +44,20 @@ def match(task: Task[Any], logged: Frame, examples: Frame) -> pd.Series:
 
 def live_record(logged: Logged, predictors: Mapping[int, Predictor], market: Market) -> Record:
     """Score each example's latest forecast by any of these versions, as that version meant it."""
-    parts, seen, waiting, replayed = [], set(), 0, 0
+    parts, waiting, replayed = [], 0, 0
+    seen: list[tuple[Any, ...]] = []
     for version, predictor in predictors.items():
         bundle, entries = predictor.bundle, logged.examples[logged.entries["version"] == version]
         if entries.empty:
             continue
         examples = bundle.task.examples(market, market)
         found = match(bundle.task, entries, examples)
-        waiting += len(entries.drop(found.index).drop_duplicates(list(bundle.task.keys)))
-        # Of the forecasts for one example, the last is the one that a user acted on.
-        found = found[~found.duplicated(keep="last") & ~found.isin(seen)]
-        seen |= set(found)
+        waiting += len(entries.drop(found.index).drop_duplicates(bundle.task.subject))
+        # One forecast for each listing or week counts: the last, which a user acted on; but of a
+        # moment's the first, as a later one may have had little left to forecast.
+        names = pd.MultiIndex.from_frame(examples.loc[found, bundle.task.subject])
+        counted = ~names.duplicated("first" if bundle.task.moment else "last") & ~names.isin(seen)
+        found, seen = found[counted], [*seen, *names]
         rows = examples.loc[found].set_axis(found.index)
         rows = rows[(rows["excluded"] == "") & ~predictor.in_sample(rows)]
         waiting += int(rows["known_at"].isna().sum())

@@ -17,6 +17,7 @@ class Origin(Strict):
     market: str
     simulated: bool
     task: str
+    moment: str = ""
     # Hashes of the development rows and of the source code.
     data: str
     code: str
@@ -31,7 +32,9 @@ class Origin(Strict):
         return f"{self.market}-{self.task}"
 
     def study_key(self, model: str) -> str:
-        return digest(self.name, self.data, self.code, self.params, model, self.entries[model])
+        return digest(
+            self.name, self.moment, self.data, self.code, self.params, model, self.entries[model]
+        )
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,12 @@ def trial_record(origin: Origin, model: str, trial: Mapping[str, Any]) -> Record
 
 
 def final_record(
-    origin: Origin, model: str, scores: Mapping[str, Any], reports: Path, models: Path
+    origin: Origin,
+    model: str,
+    scores: Mapping[str, Any],
+    reports: Path,
+    models: Path,
+    also: str = "",
 ) -> Record:
     """A model's settled recipe and its holdout. The selected model's carries the figures too."""
     plan, cv = scores["plan"], scores["cv"].get(model)
@@ -93,14 +101,22 @@ def final_record(
         metrics |= read_json(fit).get("curves", {})
     artifacts: dict[Path, str | None] = {}
     if selected:
-        for findings in (reports / "findings.json", reports / "shap" / "findings.json"):
+        for findings in filter(
+            Path.exists, (reports / "findings.json", reports / "shap/findings.json")
+        ):
             metrics |= read_json(findings)["metrics"]
-        artifacts = {reports / "figures": "figures", reports / "shap": "shap"}
-        files = ("holdout.csv", "out_of_fold.csv", "scores.json", "../index.html")
-        artifacts |= dict.fromkeys([*((reports / n).resolve() for n in files), models / "card.md"])
+        files = [reports / name for name in ("holdout.csv", "out_of_fold.csv", "scores.json")]
+        artifacts = dict.fromkeys([*files, reports.parent / "index.html", models / "card.md"])
+        artifacts |= {reports / "figures": "figures", reports / "shap": "shap"}
     return Record(
         key=digest(
-            origin.name, origin.code, scores["data"], scores["market"], scores["params"], model
+            origin.name,
+            origin.code,
+            scores["data"],
+            scores["market"],
+            scores["params"],
+            model,
+            also,
         ),
         name=model + " (selected)" * selected,
         params=_common(origin) | settings | _flat({"weight": plan["blends"].get(model, {})}),
@@ -113,7 +129,7 @@ def final_record(
             "data_hash": scores["data"],
         },
         datasets={"development": origin.data, "all": scores["data"]},
-        artifacts=artifacts,
+        artifacts={path: folder for path, folder in artifacts.items() if path.exists()},
     )
 
 

@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunInfo, ViewType
 
+from ipocast.core.console import titled
 from ipocast.core.files import digest
 from ipocast.tracking.records import Origin, Record
 from ipocast.tracking.store import Store
@@ -54,7 +55,10 @@ class Experiment:
                 self.runs |= self._search(f"tags.`{KEY}` = '{record.key}'")
             if record.key not in self.runs:
                 tags = self._tags(record) | ({"mlflow.parentRunId": parent} if parent else {})
-                name = record.name + " (simulated)" * self.origin.simulated
+                moment = self.origin.moment
+                name = titled(
+                    f"{moment}: {record.name}" if moment else record.name, self.origin.simulated
+                )
                 self.runs[record.key] = self.client.create_run(self.id, None, tags, name).info
         return str(self.runs[record.key].run_id)
 
@@ -102,6 +106,7 @@ class Experiment:
             "code_version": f"{version('ipocast')}+{self.origin.code}",
             "data_hash": self.origin.data,
             "data": "simulated" if self.origin.simulated else "real",
+            "moment": self.origin.moment or None,
             "dvc_experiment": os.environ.get("DVC_EXP_NAME"),
             **record.tags,
         }

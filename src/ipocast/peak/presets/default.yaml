@@ -12,6 +12,10 @@ peak:
     moe: {trials: 5, seeds: 3}
     lstm: {trials: 5, seeds: 3}
     transformer: {trials: 5, seeds: 3}
+  moments:
+    any_day:
+      so_far: {}
+      ridge: {trials: 3}
   regimes:
     - {name: steady growth, start: "2001-01-01", end: "2019-12-31"}
     - {name: rapid growth, start: "2020-01-01", end: "2022-02-28"}

@@ -10,6 +10,10 @@ peak:
     ridge: {trials: 4}
     forest: {trials: 2, trees: 100}
     moe: {trials: 1}
+  moments:
+    any_day:
+      so_far: {}
+      ridge: {trials: 1}
   regimes:
     - {name: steady growth, start: "2001-01-01", end: "2019-12-31"}
     - {name: rapid growth, start: "2020-01-01", end: "2022-02-28"}
