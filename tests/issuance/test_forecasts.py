@@ -99,6 +99,16 @@ def test_a_short_chart_gives_music_its_own_folds():
     assert set(ablation["period"]) == {"cross-validation", "both"}
 
 
+def test_on_its_own_folds_music_must_win_by_a_standard_error(monkeypatch):
+    results = results_of("gap")
+    record = results.scores["cv"]["music"]
+    lead = record["leader"]["poisson_deviance"] - record["pooled"]["poisson_deviance"]
+    task = load_task("issuance", TASK.params.model_dump(exclude={"models": {"lstm"}}))
+    for share, selected in ((0.9, "music"), (1.1, "negbin")):
+        monkeypatch.setattr("ipocast.training.tuning._standard_error", lambda *_, s=share: s * lead)
+        assert tuned(task, results.lab.examples).plan.selected == selected
+
+
 def test_a_market_of_bare_offerings_runs_and_says_music_was_not_tested():
     results = results_of("bare")
     assert set(results.beliefs) == {"ma4", "negbin", "lstm"}

@@ -121,6 +121,8 @@ def _music(ablation: Frame) -> Findings:
         f"(one-sided Diebold-Mariano p-value {p_text(p_value)}, corrected for the models "
         "tried)."
     )
+    if not helped and set(ablation["model"]) == {"lstm"}:
+        summary += " The LSTM can miss even a strong effect: add the model music for a surer test."
     shown = ablation[ablation["period"] != BOTH]
     figure, axes = canvas(1, len(shown), 2.8, squeeze=False)
     for axis, (_, run) in zip(axes[0], shown.iterrows(), strict=True):
