@@ -5,7 +5,7 @@ from functools import cache
 
 import yaml
 
-from ipocast.core.catalog import PACKAGE, load_task
+from ipocast.core.catalog import PACKAGE, TASKS, load_task
 from ipocast.evaluation.splits import newest
 from ipocast.market.simulate import simulate
 from ipocast.training.holdout import development, holdout_judge, walk
@@ -49,8 +49,16 @@ def small_params(task, **changes):
     return preset(task, "quick") | small | changes
 
 
-def small_task(task, **changes):
-    return load_task(task, small_params(task, **changes))
+def small_task(name, **changes):
+    """A task, or one of its moments, as in "peak any_day"."""
+    task = load_task(own := name.split()[0], small_params(own, **changes))
+    return next(part for part in (task, *task.moments()) if part.title == name)
+
+
+# Every task, and every moment of each.
+PARTS = [
+    f"{task} {m}".strip() for task in TASKS for m in ("", *preset(task, "quick").get("moments", ()))
+]
 
 
 def labelled(task, market, holdout_from=None):

@@ -10,12 +10,12 @@ from ipocast.core.catalog import PACKAGE, TASKS, load_task
 from ipocast.core.model import blind
 from ipocast.pipeline.creation import params_text
 from ipocast.training.storage import load_state, save_state
-from tests.support import labelled, preset, small_market, small_task
+from tests.support import PARTS, labelled, preset, small_market, small_task
 
 MODELS = [
-    (task, path.stem)
-    for task in TASKS
-    for path in sorted((PACKAGE / task / "models").glob("[a-z]*.py"))
+    (part, path.stem)
+    for part in PARTS
+    for path in sorted(PACKAGE.joinpath(*part.split(), "models").glob("[a-z]*.py"))
 ]
 CHEAP = {"epochs": 3, "trees": 10, "n_estimators": 10, "max_epochs": 3, "max_iter": 5}
 

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ipocast.core.catalog import TASKS
 from ipocast.core.model import OUTCOME, blind, columns, features
 from ipocast.market.reader import read_market, write_market
 from ipocast.training import holdout
-from tests.support import labelled, small_market, small_task, tuned, walked
+from tests.support import PARTS, labelled, small_market, small_task, tuned, walked
 
-each_task = pytest.mark.parametrize("name", TASKS)
+each_task = pytest.mark.parametrize("name", PARTS)
 
 
 def made_by(task, market, day):

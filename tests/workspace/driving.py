@@ -1,6 +1,7 @@
 """Running commands and servers as a user would."""
 
 import io
+import json
 import os
 import re
 import signal
@@ -91,6 +92,13 @@ def contents(folder):
             query(folder, "SELECT name, alias, version FROM registered_model_aliases")
         ),
     }
+
+
+def logged(folder):
+    """The ticker of each peak forecast in the log."""
+    with closing(sqlite3.connect(folder / "forecasts.db")) as database:
+        rows = database.execute("SELECT forecast FROM forecasts WHERE model LIKE 'demo-peak%'")
+        return sorted(json.loads(forecast)["ticker"] for [forecast] in rows)
 
 
 def blocks(page, language):

@@ -12,7 +12,7 @@ from ipocast.serving.choosing import choose
 from ipocast.serving.ledger import Ledger
 from ipocast.serving.record import match
 from tests.support import small_market, small_task
-from tests.workspace.driving import TODAY, contents
+from tests.workspace.driving import TODAY, contents, logged
 
 
 @pytest.fixture
@@ -35,10 +35,10 @@ def test_only_live_forecasts_are_logged_and_each_once(peak_workspace, ipocast):
     ledger = Ledger(peak_workspace / "forecasts.db")
     live = ipocast("predict", "peak").table
     ipocast("predict", "peak")
-    ipocast("predict", "peak", "--since", "2024-01-01")
-    logged = ledger.read("demo-peak")
-    assert list(logged.examples["ticker"]) == list(live["ticker"])
-    assert set(logged.entries["version"]) == {1}
+    assert logged(peak_workspace) == sorted(live["ticker"])
+    assert len(ipocast("predict", "peak", "--since", "2024-01-01").table) > 20
+    assert set(logged(peak_workspace)) == set(live["ticker"])
+    assert set(ledger.read("demo-peak any_day").entries["version"]) == {1}
     with closing(sqlite3.connect(ledger.path)) as database:
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             database.execute("DELETE FROM forecasts")
@@ -48,7 +48,7 @@ def test_only_live_forecasts_are_logged_and_each_once(peak_workspace, ipocast):
 
 
 def test_a_few_outcomes_are_too_few_to_tell(peak_workspace, ipocast, later):
-    count = len(ipocast("predict", "peak").table)
+    count = ipocast("predict", "peak").table["model"].str.contains("any_day").sum()
     assert f"Scored: 0. Awaiting an outcome: {count}." in ipocast("monitor").out
     outcome = ipocast("monitor", "--market", later)
     assert (outcome.code, "too few to tell" in outcome.out) == (0, True)

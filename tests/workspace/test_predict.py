@@ -12,10 +12,10 @@ from ipocast.core.catalog import TASKS
 from ipocast.core.workspace import Workspace
 from ipocast.market.reader import read_market, write_market
 from ipocast.serving.bundle import request_rows
+from ipocast.serving.cases import in_market
 from ipocast.serving.choosing import choose
-from ipocast.serving.ledger import Ledger
 from tests.support import small_market
-from tests.workspace.driving import TODAY, blocks, server, shell
+from tests.workspace.driving import TODAY, blocks, logged, server, shell
 
 
 @pytest.fixture
@@ -49,11 +49,23 @@ def test_a_price_file_replays_day_fives_forecast(listing, tmp_path):
     assert (tmp_path / "fan.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_an_unfinished_price_file_is_forecast_from_its_last_day(listing):
+    _, bars, forecast = listing
+    for day in (1, 3, 12):
+        [made] = forecast(bars[:day]).table.itertuples()
+        assert (made.as_of, made.model) == (
+            f"{bars['date'].iloc[day - 1]:%Y-%m-%d}",
+            "ridge (any_day)",
+        )
+        assert made.peak_price >= bars["high"][:day].max() - 1e-6
+        assert made.peak_day > day or made.peak_day == bars["high"][:day].argmax() + 1
+
+
 def test_a_bad_price_file_exits_2_with_one_message(listing):
     row, bars, forecast = listing
     for outcome, cause in (
         (forecast(bars[1:]), f"first day missing: no bar for {row['listing_date']}"),
-        (forecast(bars[:3]), "it has 3 of the 5 days needed"),
+        (forecast(bars.drop(bars.index[2])), "day missing in week one"),
         (forecast(bars, price=0.01), "likely a later reverse split"),
         (forecast(bars.drop(columns="high")), "high"),
     ):
@@ -103,7 +115,9 @@ def open_request(task):
     """The raw rows behind what `predict` forecasts by default."""
     workspace = Workspace.find()
     predictor, market = choose(workspace, task), read_market(workspace.market)
-    return request_rows(predictor.bundle.task, market, predictor.in_market(market, None))
+    cases = [case for case in in_market(predictor, market, None) if len(case.examples)]
+    rows = [request_rows(case.predictor.bundle.task, market, case.examples) for case in cases]
+    return pd.concat(rows, ignore_index=True)
 
 
 def assert_same(served, printed):
@@ -128,7 +142,6 @@ def test_the_documented_ways_to_forecast_agree(workspace, ipocast):
     assert len(shell(workspace, ["python", "-c", script + check]).table) == 1
 
     printed, rows, replies = ipocast("predict", "peak").table, open_request("peak"), []
-    ledger = Ledger(workspace / "forecasts.db")
     for command in servers.splitlines():
         with server(workspace, command.removesuffix(" --port 5001")) as address:
 
@@ -139,7 +152,7 @@ def test_the_documented_ways_to_forecast_agree(workspace, ipocast):
             assert_same(pd.DataFrame(post(rows).json()["predictions"]), printed)
             replies.append(shell(workspace, curl.replace("http://127.0.0.1:5001", address)).out)
             for bad, cause in (
-                (rows[1:5], "first day missing"),
+                (rows[rows["ticker"] == printed["ticker"][0]][1:], "first day missing"),
                 (rows.assign(offer_price=-1.0), "offer_price"),
                 (rows.assign(date="soon"), "soon"),
                 (rows.drop(columns="high"), "high"),
@@ -147,6 +160,6 @@ def test_the_documented_ways_to_forecast_agree(workspace, ipocast):
                 reply = post(bad)
                 assert reply.status_code == 400
                 assert cause in reply.json()["message"]
-        assert list(ledger.read("demo-peak").examples["ticker"]) == [*printed["ticker"], "NEW"]
+        assert logged(workspace) == sorted([*printed["ticker"], "NEW"])
     assert replies[0] == replies[1]
     assert json.loads(replies[0])["predictions"][0]["peak_price"] >= 27.3 - 1e-9
