@@ -41,6 +41,9 @@ class Underperformance(Task[UnderperformanceParams]):
     metrics = scores.METRICS
     explained = believing.CHANCE
     takes = "deals"
+    stage = 2
+    desk = "Upcoming deals"
+    reasoned = True
     options: ClassVar[Mapping[str, float]] = {"risk": DEFAULT_RISK}
 
     def __init__(self, params: UnderperformanceParams) -> None:
@@ -122,6 +125,16 @@ class Underperformance(Task[UnderperformanceParams]):
                 shown = "offer_price against the range"
             inputs.setdefault(shown, []).append(name)
         return inputs
+
+    def watchlist(self, examples: Frame, forecasts: Frame, today: pd.Timestamp) -> Frame:
+        shown = {
+            "Ticker": examples["ticker"],
+            "Lists": examples["listing_date"].dt.strftime("%Y-%m-%d"),
+            "Chance below the offer": forecasts[believing.CHANCE].map("{:.0%}".format),
+            "Flag": forecasts["avoid"].map({True: "avoid", False: "none"}),
+        }
+        # A deal that lists today has traded by today's close.
+        return pd.DataFrame(shown)[examples["listing_date"] > today]
 
     def findings(self, results: Results) -> Findings:
         from ipocast.underperformance.findings import findings
