@@ -20,6 +20,8 @@ def flag_term(risk: float) -> str:
 
 
 FLAG = flag_term(DEFAULT_RISK)
+# Where all flag nearly everything, errors are tiny, and a lead of a few deals would count.
+LEAST_LEAD = 0.005
 
 
 def terms(beliefs: Frame, truth: Frame) -> Frame:
@@ -87,7 +89,7 @@ def deputies(terms: Mapping[str, Frame], selected: str) -> dict[str, str]:
 def _leads(first: Frame, second: Frame, risk: float) -> bool:
     (own, own_errors), (other, other_errors) = _f_by_month(first, risk), _f_by_month(second, risk)
     gaps = own_errors - other_errors
-    return len(gaps) > 1 and bool(own - other > np.sqrt(len(gaps) * gaps.var(ddof=1)))
+    return len(gaps) > 1 and own - other > max(np.sqrt(len(gaps) * gaps.var(ddof=1)), LEAST_LEAD)
 
 
 def _f_by_month(terms: Frame, risk: float) -> tuple[float, Array]:
