@@ -1,5 +1,8 @@
 """The classifiers and their steps, against the libraries and on awkward samples."""
 
+import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +17,7 @@ from ipocast.core.errors import InputError
 from ipocast.core.model import blind, columns
 from ipocast.training.explaining import shapley
 from ipocast.training.search import space
+from ipocast.training.storage import save_state
 from ipocast.underperformance.beliefs import CHANCE
 from ipocast.underperformance.classifier import oversample, select
 from ipocast.underperformance.encoding import encode
@@ -206,6 +210,31 @@ def test_attributions_add_up_and_find_the_input_that_matters(name):
     assert list(found.values) == ["offer_value", "roe", "offer_price", "board"]
     assert list(found.values.sum(axis=1) + found.base) == pytest.approx(predict(asked))
     assert found.values.abs().mean().idxmax() == "roe"
+
+
+FRESH = """
+import json, pathlib, sys, pandas
+from ipocast.core.catalog import load_task
+from ipocast.training.storage import load_state
+
+task = load_task("underperformance", {"models": {"base_rate": {}}})
+deals, made = pandas.read_parquet("deals.parquet"), {}
+for name in sys.argv[1:]:
+    state = load_state(pathlib.Path(name))
+    made[name] = task.model(name, {}).predict(state, deals)["p_below_offer"].tolist()
+print(json.dumps([made, sorted({"sklearn", "xgboost", "lightning"} & set(sys.modules))]))
+"""
+
+
+def test_a_fresh_process_forecasts_alike_with_no_training_library(tmp_path):
+    deals, made = awkward(40, 15), {}
+    blind(deals).to_parquet(tmp_path / "deals.parquet")
+    for name, model in TASK.candidates().items():
+        save_state(state := brief(name).fit(deals, 0), tmp_path / name)
+        made[name] = model.predict(state, blind(deals))[CHANCE].tolist()
+    assert {path.suffix for path in tmp_path.glob("*/*")} == {".json", ".safetensors"}
+    printed = subprocess.check_output([sys.executable, "-c", FRESH, *made], cwd=tmp_path)
+    assert json.loads(printed) == [made, []]
 
 
 def test_smote_balances_a_small_fold_and_makes_no_fractional_category():
