@@ -25,6 +25,7 @@ def returns_by_entry(truth: Frame) -> Frame:
 def earnings(beliefs: Frame, truth: Frame) -> tuple[Section, dict[str, float]]:
     returns = returns_by_entry(truth.loc[beliefs.index])
     bought = {risk: returns[~avoid] for risk, avoid in zip(RISKS, flags(beliefs).T, strict=True)}
+    enough = [len(deals) >= LEAST_SHOWN for deals in bought.values()]
     figure, axes = canvas(1, returns.shape[1], squeeze=False)
     table = {
         "Buying": [*(f"unflagged at risk {risk:.1f}" for risk in RISKS), "every deal"],
@@ -35,7 +36,7 @@ def earnings(beliefs: Frame, truth: Frame) -> tuple[Section, dict[str, float]]:
         for average, colour in (("mean", BLUE), ("median", ORANGE)):
             own = pd.Series({risk: deals[entry].agg(average) for risk, deals in bought.items()})
             everything = returns[entry].agg(average)
-            shown = own.where([len(deals) >= LEAST_SHOWN for deals in bought.values()])
+            shown = own.where(enough)
             axis.plot(shown, "o-", color=colour, ms=4, label=f"{average}, unflagged deals")
             axis.axhline(everything, color=colour, lw=1, ls="--", label=f"{average}, every deal")
             table[f"{average.title()} from the {entry}"] = [
@@ -54,4 +55,6 @@ def earnings(beliefs: Frame, truth: Frame) -> tuple[Section, dict[str, float]]:
         "that return is not one to count on. An average of a few deals is mostly luck."
     )
     title = "What following the flags would have earned"
-    return Section("earnings", title, text, figure, pd.DataFrame(table)), metrics
+    return Section(
+        "earnings", title, text, figure if any(enough) else None, pd.DataFrame(table)
+    ), metrics
