@@ -28,7 +28,8 @@ def value_units(terms: Frame) -> pd.Series:
 def sizes(terms: Frame, unit: Array | float) -> Array:
     """Offer values, with those that are just price times shares put in the market's `unit`."""
     values = terms[SIZE].to_numpy(float)
-    return np.where(values == _product(terms), values * unit, values)
+    stated: Array = np.where(values == _product(terms), values * unit, values)
+    return stated
 
 
 def _product(terms: Frame) -> Array:

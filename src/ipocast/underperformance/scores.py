@@ -58,11 +58,11 @@ def average_precision(terms: Terms) -> float:
 
 def precision(terms: Terms, risk: float = DEFAULT_RISK) -> float:
     flagged = terms[flag_term(risk)]
-    return ratio(flagged @ terms["fell"], flagged.sum())
+    return ratio(float(flagged @ terms["fell"]), flagged.sum())
 
 
 def recall(terms: Terms, risk: float = DEFAULT_RISK) -> float:
-    return ratio(terms[flag_term(risk)] @ terms["fell"], terms["fell"].sum())
+    return ratio(float(terms[flag_term(risk)] @ terms["fell"]), terms["fell"].sum())
 
 
 def f_score(terms: Terms, risk: float = DEFAULT_RISK) -> float:
