@@ -58,7 +58,7 @@ def test_a_live_forecast_has_the_features_that_training_has_for_that_day(example
     assert 5 not in set(live["day"])
     same = live[list(TASK.keys)].merge(examples)
     pd.testing.assert_frame_equal(
-        live.filter(like="x_").reset_index(drop=True), same.filter(like="x_")
+        live.filter(regex="^x_").reset_index(drop=True), same.filter(regex="^x_")
     )
 
 

@@ -1,6 +1,7 @@
 """Running a stage by name. Each is imported only when it has work to do."""
 
 from importlib import import_module
+from pathlib import Path
 
 from ipocast.core.catalog import check_task, load_task
 from ipocast.core.errors import InputError
@@ -25,7 +26,7 @@ def run(workspace: Workspace, stage: str, task: str | None) -> None:
 
 def make_moment_folders(workspace: Workspace, task: str) -> None:
     for place in (workspace.processed, workspace.models, workspace.reports):
-        place(f"moments/{task}").mkdir(parents=True, exist_ok=True)
+        _keep(place(f"moments/{task}"))
 
 
 def skipped(workspace: Workspace, task: str) -> str | None:
@@ -42,7 +43,7 @@ def _leave_empty(workspace: Workspace, stage: str, task: str, needs: str) -> Non
     models, reports = workspace.models(task), workspace.reports(task)
     folders = {"tune": [models / "tuning"], "evaluate": [models / "final", reports / "figures"]}
     for folder in folders.get(stage, [reports / "shap"]):
-        folder.mkdir(parents=True, exist_ok=True)
+        _keep(folder)
     if stage == "evaluate":
         for name in ("scores", "findings", "metrics"):
             write_json(reports / f"{name}.json", {})
@@ -50,3 +51,9 @@ def _leave_empty(workspace: Workspace, stage: str, task: str, needs: str) -> Non
             (reports / f"{name}.csv").write_text("model,selected\n")
     if stage == "explain":
         (models / "card.md").write_text(f"Skipped, as it needs {needs}.\n", "utf-8")
+
+
+def _keep(folder: Path) -> None:
+    """DVC warns of an output folder with nothing in it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "empty.json").write_text("[]")

@@ -51,7 +51,7 @@ def walk(
     fits = {name: lab.fit(models[name], plan.recipes[name].seed) for name in kept}
     beliefs: dict[str, Frame] = {}
     calibrations = {}
-    with progress(f"{task.name}: holdout", len(models) + len(plan.blends) + 1) as advance:
+    with progress(f"{task.title}: holdout", len(models) + len(plan.blends) + 1) as advance:
         for name in [*models, *plan.blends]:
             raw = waits[name]().beliefs if name in models else mix(beliefs, plan.blends[name])
             history = pd.concat([out_of_fold[name], raw])

@@ -19,6 +19,8 @@ from ipocast.training.lab import Lab, together
 from ipocast.training.plan import BLEND, NO_CONTEXT, Plan, Recipe
 from ipocast.training.search import Study, Trial, search, trial_count
 
+FEW_EXAMPLES = 100
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -78,6 +80,8 @@ def tune(task: Task[Any], lab: Lab, report: Callable[[str, Trial], None]) -> Tun
         return min(names, key=lambda name: judge.cost(entered.terms[name]))
 
     leader = best(general)
+    if leader in team and BLEND in blends and _within_luck(judge, entered, leader):
+        leader = BLEND
     plan = Plan(
         recipes=recipes,
         blends=blends,
@@ -104,7 +108,7 @@ def _own_judge(name: str, model: Model, judge: Judge) -> Judge | None:
     try:
         folds = cross_validation(judge.examples, judge.task.params.folds, covered)
     except InputError:
-        say(f"{judge.task.name}: {name} is skipped, as its inputs cover too few examples")
+        say(f"{judge.task.title}: {name} is skipped, as its inputs cover too few examples")
         return None
     return replace(judge, folds=folds)
 
@@ -117,7 +121,7 @@ def _search_all(
 ) -> dict[str, Study]:
     task = next(iter(judges.values())).task
     trials = {name: trial_count(m, task.params.models[name].trials) for name, m in models.items()}
-    with progress(f"{task.name}: trials", sum(trials.values())) as advance:
+    with progress(f"{task.title}: trials", sum(trials.values())) as advance:
 
         def run(name: str) -> Study:
             def tell(trial: Trial) -> None:
@@ -153,6 +157,13 @@ def _challenge(plan: Plan, narrow: Mapping[str, Judge], lab: Lab, entered: _Fiel
         own = entered.terms[name]
         margins[name] = judge.cost(own) - judge.cost(terms) + _standard_error(judge, own, terms)
     return min(margins, key=margins.__getitem__)
+
+
+def _within_luck(judge: Judge, entered: _Field, leader: str) -> bool:
+    """On few examples, the best of many trials leads by luck, and the blend is the safer choice."""
+    own, blend = entered.terms[leader], entered.terms[BLEND]
+    lead = judge.cost(blend) - judge.cost(own)
+    return len(own) < FEW_EXAMPLES and lead < _standard_error(judge, own, blend)
 
 
 def _standard_error(judge: Judge, first: Frame, second: Frame) -> float:
