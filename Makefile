@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MARKET
 
-.PHONY: run test lint bench install
+.PHONY: run test test-team lint bench install
 
 run: install
 	@if [ -n "$$MARKET" ]; then ipocast init . --market "$$MARKET"; fi
@@ -10,6 +10,10 @@ run: install
 
 test: install
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+# Needs PostgreSQL's and SeaweedFS's servers; docs/teams.md says where to get them.
+test-team: install
+	.venv/bin/pytest tests/team/test_team.py
 
 lint: install
 	.venv/bin/ruff check .
@@ -24,5 +28,5 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[dev,live,llm]'
+	.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[dev,live,llm,cluster]'
 	touch $@

@@ -3,6 +3,7 @@ format: 1
 market: demo  # simulated; or the path of a market folder
 tasks: [issuance, peak, underperformance]
 workers: null  # one for each core
+scheduler: null  # or a Dask scheduler's address, in place of local workers
 
 issuance:
   seed: 0

@@ -13,7 +13,6 @@ from ipocast.peak.params import Regime
 from ipocast.peak.regimes import contraction_test
 from ipocast.peak.scores import macro_f1
 from ipocast.training.trainer import Stack
-from ipocast.training.trees import leaves
 from tests.support import labelled, small_market, small_task
 
 TASK = small_task("peak")
@@ -81,11 +80,17 @@ def test_day_targets_are_blurred_over_admissible_days_only(examples):
     assert middle[12] / middle[11] == pytest.approx(np.exp(-0.5 / 1.2**2))
 
 
-def test_the_stored_forest_finds_the_leaves_that_scikit_learn_does():
-    inputs, moves, new = np.split(np.random.default_rng(0).normal(size=(200, 12)), [5, 7], axis=1)
-    state = TASK.model("forest", {"trees": 7, "leaf": 5, "features": 0.5}).learn(inputs, moves, 3)
-    theirs = ExtraTreesRegressor(7, min_samples_leaf=5, max_features=0.5, random_state=3)
-    assert (leaves(state, new) - state["roots"] == theirs.fit(inputs, moves).apply(new)).all()
+def test_the_forest_draws_from_meinshausens_weights():
+    inputs, noise, new = np.split(np.random.default_rng(0).normal(size=(300, 12)), [5, 7], axis=1)
+    moves, model = inputs[:, :2] + noise, TASK.model("forest", {"trees": 300, "leaf": 20})
+    _, drawn = model.draw(model.learn(inputs, moves, 3), new[:5])
+    theirs = ExtraTreesRegressor(300, min_samples_leaf=20, max_features=0.5, random_state=3)
+    shared = theirs.fit(inputs, moves).apply(new[:5])[:, None] == theirs.apply(inputs)
+    weights = (shared / shared.sum(axis=1, keepdims=True)).mean(axis=2)
+    for side in range(2):
+        for cut in (-1.5, 0, 0.7, 2):
+            exact = weights @ (moves[:, side] <= cut)
+            np.testing.assert_allclose((drawn[..., side] <= cut).mean(axis=1), exact, atol=0.015)
 
 
 def test_macro_f1_matches_scikit_learn():

@@ -74,7 +74,7 @@ def test_a_stopped_search_resumes_to_the_same_result_and_fits_nothing_twice(judg
 
 @pytest.mark.parametrize(("few", "blend_wins"), [(0, False), (10_000, True)])
 def test_on_few_examples_a_narrow_lead_over_the_blend_does_not_count(monkeypatch, few, blend_wins):
-    models = {"week_one": {}, "ridge": {}, "forest": {"trees": 20}}
+    models = {"week_one": {}, "ridge": {"penalty": 2000}, "forest": {"trees": 20}}
     task = small_task("peak", models=models)
     monkeypatch.setattr(tuning, "FEW_EXAMPLES", few)
     result = tuned(task, labelled(task, small_market()))

@@ -75,7 +75,8 @@ def test_mlflow_holds_every_study_trial_and_final_fit(trained):
     assert len(client.get_metric_history(first.info.run_id, "fold_uss_peak")) == 3
     assert {"data_hash", "code_version"} <= set(first.data.tags)
 
-    [selected] = [run for name, run in named.items() if "(selected)" in name]
+    assert named["any_day: ridge (selected)"].data.metrics["uss_day_vs_so_far"] > 0
+    [selected] = [run for name, run in named.items() if "(selected)" in name and ":" not in name]
     metrics = json.loads((trained / "reports/peak/metrics.json").read_text())
     assert selected.data.metrics["uss_day"] == metrics["uss_day"]
     assert selected.data.metrics["uss_day_low"] < metrics["uss_day"]

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import re
 import sys
 import warnings
 from concurrent.futures import BrokenExecutor
@@ -73,5 +74,5 @@ def main() -> None:
         cause: BaseException = error
         while cause.__cause__:
             cause = cause.__cause__
-        say(f"Error: the MLflow store failed: {cause}")
+        say(f"Error: the MLflow store failed: {re.sub(r'//[^/ ]*@', '//', str(cause))}")
         sys.exit(2)

@@ -25,6 +25,7 @@ class Params(Strict):
     market: str
     tasks: list[str]
     workers: PositiveInt | None = None
+    scheduler: str | None = None
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Market:
     @property
     def through(self) -> pd.Timestamp:
         """The last day that the data covers. A listing still to come covers no day."""
-        days = [self.offerings_through]
+        days = [self.offerings_through if "offerings" in self.tables else None]
         days += [self.tables[t][by].max() for t, by in _PUBLISHED.items() if t in self.tables]
         if (ipos := self.tables.get("ipos")) is not None:
             returns = ipos.filter(["first_day_return", "outcome_return"])

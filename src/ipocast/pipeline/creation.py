@@ -29,6 +29,7 @@ def params_text(market: Path | None, preset: str) -> str:
         f"{_market_line(market)}\n"
         f"tasks: [{', '.join(TASKS)}]\n"
         "workers: null  # one for each core\n"
+        "scheduler: null  # or a Dask scheduler's address, in place of local workers\n"
     )
     sections = [PACKAGE / task / "presets" / f"{preset}.yaml" for task in TASKS]
     sections.append(PACKAGE / LLM / "preset.yaml")

@@ -41,7 +41,7 @@ def evaluate(workspace: Workspace, task: Task[Any]) -> None:
     )
     judge = holdout_judge(task, examples, about["given"])
 
-    with open_pool(workspace.params.workers) as pool:
+    with open_pool(workspace.params.workers, workspace.params.scheduler) as pool:
         lab = Lab(examples, pool, journal)
         beliefs, forecaster = walk(plan, _frames(tuning / "raw"), judge, lab)
         terms = {model: judge.terms(frame) for model, frame in beliefs.items()}

@@ -24,6 +24,8 @@ def publish(workspace: Workspace) -> None:
             if not skipped(workspace, task):
                 _publish(workspace, store, task)
     raise_errors(workspace)
+    if store.remote:
+        say(f"Published to the MLflow server at {store.address}")
     say("Next: open reports/index.html, or run `ipocast ui`.")
 
 

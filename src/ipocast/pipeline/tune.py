@@ -43,7 +43,7 @@ def tune(workspace: Workspace, task: Task[Any]) -> None:
         study = experiment.begin(study_record(origin, model))
         experiment.log(trial_record(origin, model, asdict(trial)), parent=study)
 
-    with open_pool(workspace.params.workers) as pool:
+    with open_pool(workspace.params.workers, workspace.params.scheduler) as pool:
         tuned = tuning.tune(task, Lab(examples, pool, journal), show)
     studies = {
         model: {"best": study.best, "trials": [asdict(trial) for trial in study.trials]}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
@@ -87,8 +88,19 @@ class Registry:
 
     def folder(self, number: int) -> Path:
         """A version's files, on this machine."""
-        repository = get_artifact_repository(str(self.version(number).source), self.store.uri)
-        return Path(repository.download_artifacts(""))
+        version = self.version(number)
+        repository = get_artifact_repository(str(version.source), self.store.uri)
+        if not self.store.remote:
+            return Path(repository.download_artifacts(""))
+        # A version never changes, so a server's is fetched once.
+        copy = self.store.folder / "downloads" / f"{version.run_id}-{number}"
+        with self.store.lock:
+            if not copy.exists():
+                copy.parent.mkdir(exist_ok=True)
+                with TemporaryDirectory(dir=copy.parent) as scratch:
+                    (draft := Path(scratch) / "model").mkdir()
+                    Path(repository.download_artifacts("", str(draft))).rename(copy)
+        return copy
 
 
 def registries(store: Store) -> dict[tuple[str, str], Registry]:

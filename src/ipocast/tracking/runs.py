@@ -9,7 +9,7 @@ from importlib.metadata import version
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunInfo, ViewType
 
 from ipocast.core.console import titled
-from ipocast.core.files import digest
+from ipocast.core.files import FORMAT, check_format, digest
 from ipocast.tracking.records import Origin, Record
 from ipocast.tracking.store import Store
 
@@ -29,6 +29,7 @@ class Experiment:
     def _open(self) -> str:
         name = self.origin.name
         if found := self.client.get_experiment_by_name(name):
+            check_format(int(found.tags.get("ipocast.format", FORMAT)), f"the experiment {name}")
             if found.lifecycle_stage != "active":
                 self.client.restore_experiment(found.experiment_id)
             return str(found.experiment_id)
@@ -37,6 +38,7 @@ class Experiment:
             f"{kind} data. A study holds a model's trials; the run with its bare name, its holdout."
         )
         tags = {
+            "ipocast.format": str(FORMAT),
             "mlflow.experimentKind": "custom_model_development",
             "mlflow.note.content": note,
             COLUMNS: " ".join(self.origin.columns),
@@ -114,6 +116,8 @@ class Experiment:
 
     def close_abandoned(self) -> None:
         """Mark as killed the runs of a search that was stopped and never taken up again."""
-        for info in self._search("attributes.status = 'RUNNING'").values():
+        # On a server, a run that is under way may be a colleague's.
+        own = f" and tags.`mlflow.user` = '{getpass.getuser()}'" * self.store.remote
+        for info in self._search("attributes.status = 'RUNNING'" + own).values():
             if info.lifecycle_stage == "active":
                 self.client.set_terminated(info.run_id, "KILLED")

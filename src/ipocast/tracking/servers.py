@@ -16,6 +16,9 @@ HOST = "127.0.0.1"
 
 
 def run_ui(store: Store, port: int) -> NoReturn:
+    if store.remote:
+        say(f"The runs and models are on the MLflow server. Its UI is at {store.address}")
+        sys.exit(0)
     _check_free(port)
     experiments = store.client.search_experiments(
         filter_string="name != 'Default'", order_by=["name"]

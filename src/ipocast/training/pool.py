@@ -1,5 +1,6 @@
 """Where fits run. Each gets one thread, so the number of workers never changes a result."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -17,11 +18,17 @@ MOST_WORKERS = 8
 
 
 @contextmanager
-def open_pool(workers: int | None) -> Iterator[Executor]:
-    """Local workers: as many as asked for, or one for each core."""
+def open_pool(workers: int | None, scheduler: str | None = None) -> Iterator[Executor]:
+    """A Dask scheduler's workers; or local ones, as many as asked for or one for each core."""
+    settle()
+    if scheduler:
+        from ipocast.training.cluster import open_cluster
+
+        with open_cluster(scheduler) as cluster:
+            yield cluster
+        return
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = workers or min(cores or 1, MOST_WORKERS)
-    settle()
     pool: Executor = (
         ThreadPoolExecutor(1, initializer=settle)
         if workers == 1
@@ -43,6 +50,7 @@ def settle() -> None:
 
 def _start_worker() -> None:
     settle()
+    gc.set_threshold(100_000, 20, 20)  # as in the command itself, for quick imports
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -29,10 +29,8 @@ def latest_day(market: Market) -> Frame:
         _on(months, market, day, seen == day, with_bars=True)
         for day in sorted(set(seen) - {0, WEEK})
     ]
-    if not days:
-        return pd.DataFrame()
-    examples = pd.concat(days, ignore_index=True)
-    return examples[examples["open"]]
+    examples = pd.concat([pd.DataFrame(), *days], ignore_index=True)
+    return examples[examples["open"]] if len(examples) else examples
 
 
 def _on(months: Months, market: Market, day: int, wanted: Array, with_bars: bool = False) -> Frame:

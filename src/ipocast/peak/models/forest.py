@@ -4,11 +4,14 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field, PositiveInt
-from scipy import sparse
 
 from ipocast.core.model import Array, Span, State
 from ipocast.peak.analogues import DRAWS, Analogues
 from ipocast.training.trees import Tree, flatten, leaves
+
+# Each leaf is stood for by this many of its members, evenly spread from a random start. That is
+# unbiased, and a forecast's cost then does not grow with the number of training listings.
+STANDING = 6
 
 
 class Forest(Analogues):
@@ -22,37 +25,32 @@ class Forest(Analogues):
         forest = ExtraTreesRegressor(
             self.trees, min_samples_leaf=self.leaf, max_features=self.features, random_state=seed
         )
-        nodes = flatten([Tree.of(tree) for tree in forest.fit(inputs, moves).estimators_])
-        by_rise = moves[:, 0].argsort(kind="stable")
-        return nodes | {
-            "leaves": (forest.apply(inputs) + nodes["roots"])[by_rise].astype(np.int32),
-            "rows": by_rise,
-            "moves": moves[by_rise],
+        state = flatten([Tree.of(tree) for tree in forest.fit(inputs, moves).estimators_])
+        del state["value"]
+        reached, is_leaf = forest.apply(inputs) + state["roots"], state["feature"] < 0
+        sizes = np.bincount(reached.ravel(), minlength=len(is_leaf))[is_leaf, None]
+        steps = (np.random.default_rng(seed).random(sizes.shape) + np.arange(STANDING)) / STANDING
+        places = sizes.cumsum(axis=0) - sizes + (steps * sizes).astype(int)
+        orders = moves.argsort(axis=0, kind="stable").T
+        # For the rise and for the fall: the ranks of each leaf's standing members.
+        ranks = [reached[o].ravel().argsort(kind="stable")[places] // self.trees for o in orders]
+        return state | {
+            "leaf": (is_leaf.cumsum() - 1).astype(np.int32),
+            "ranks": np.array(ranks, np.int32),
+            "orders": orders,
+            "moves": moves,
         }
 
     def draw(self, state: State, inputs: Array) -> tuple[Array, Array]:
-        nodes = len(state["feature"])
-        sizes = np.bincount(state["leaves"].ravel(), minlength=nodes)
-        own = leaves(state, inputs)
-        shared = _members(own, 1 / sizes[own], nodes) @ _members(state["leaves"], 1.0, nodes).T
-        weights, moves = shared.toarray() / self.trees, state["moves"]
-        by_fall = moves[:, 1].argsort(kind="stable")
-        picks = _evenly(weights)
-        # The falls keep their pairing with the rises, but take their own weighted quantiles.
-        falls = moves[by_fall, 1][_evenly(weights[:, by_fall])]
-        falls = np.take_along_axis(falls, moves[picks, 1].argsort().argsort(), axis=1)
-        return state["rows"][picks], np.stack([moves[picks, 0], falls], axis=-1)
-
-
-def _members(at: Array, weights: Array | float, nodes: int) -> sparse.csr_array:
-    cells = np.broadcast_to(weights, at.shape).ravel(), at.ravel()
-    return sparse.csr_array((*cells, np.arange(0, at.size + 1, at.shape[1])), (len(at), nodes))
-
-
-def _evenly(weights: Array) -> Array:
-    """The columns at evenly spaced steps of each row's running weight."""
-    # Rounded, so that a step which falls on a boundary always goes the same way.
-    return np.array([np.searchsorted(row, DRAWS) for row in weights.cumsum(axis=1).round(9)])
+        own, moves = state["leaf"][leaves(state, inputs)], state["moves"]
+        evenly = (DRAWS * self.trees * STANDING).astype(int)
+        rows, by_fall = (
+            order[np.sort(ranks[own].reshape(len(inputs), -1))[:, evenly]]
+            for order, ranks in zip(state["orders"], state["ranks"], strict=True)
+        )
+        # The falls keep their pairing with the rises, but take their own quantiles.
+        falls = np.take_along_axis(moves[by_fall, 1], moves[rows, 1].argsort().argsort(), axis=1)
+        return rows, np.stack([moves[rows, 0], falls], axis=-1)
 
 
 MODEL = Forest
