@@ -6,9 +6,8 @@ from pathlib import Path
 import yaml
 
 from ipocast.core.catalog import PACKAGE, load_task
-from ipocast.evaluation.splits import newest
 from ipocast.market.reader import read_market
-from ipocast.training.holdout import development
+from ipocast.training.holdout import development, labelled
 
 
 def markets():
@@ -25,12 +24,8 @@ def preset_task(name, preset):
 
 def development_rows(task, market_name):
     market = read_market(markets() / market_name, task.tables)
-    examples = task.examples(market, market)
-    examples = examples[examples["known_at"].notna() & (examples["excluded"] == "")]
-    examples = examples.sort_values("as_of", kind="stable", ignore_index=True)
-    if not (given := "holdout" in examples):
-        examples["holdout"] = newest(examples, market.config.holdout_from)
-    return development(examples, given)
+    everything = task.examples(market, market)
+    return development(labelled(everything, market.config.holdout_from), "holdout" in everything)
 
 
 def timed(work, *arguments):

@@ -2,13 +2,15 @@
 
 The rival is one `Trainer.fit` a fold, with `torch.nn` layers and a `DataLoader`, and with
 logging, checkpoint files and progress bars off. Both sides have the same inputs, layer sizes,
-objective, checkpoint score and epochs, and one thread.
+objective, checkpoint score and epochs, and two cores. We use them as two workers, as the
+pipeline does. The rival gets the quicker of one and two PyTorch threads.
 """
 
 import lightning
 import numpy as np
 import pandas as pd
 import torch
+from threadpoolctl import threadpool_limits
 from torch import nn
 from torch.utils.data import DataLoader, StackDataset
 
@@ -17,9 +19,10 @@ from ipocast.evaluation.splits import cross_validation
 from ipocast.peak.heads import ROUTED, SHARED, PeakModule
 from ipocast.peak.labels import PATH
 from ipocast.training.judging import Judge
-from ipocast.training.pool import settle
+from ipocast.training.lab import Lab, together
+from ipocast.training.pool import open_pool
 
-NETWORKS = ("moe", "lstm", "transformer")
+NETWORKS, CORES = ("transformer", "moe", "lstm"), 2
 
 
 class Encoder(nn.Module):
@@ -119,27 +122,40 @@ def rival(kind, model, parts, examples):
     )
 
 
-def ours(kind, model, parts, examples):
-    result = model.cross_validate(parts, 0)
-    model.model_copy(update=result.settled).fit(examples, 0)
-    return result.beliefs
+def ours(models, lab, folds):
+    def run(model):
+        result = lab.validate(model, folds, 0)()
+        lab.fit(model.model_copy(update=result.settled), 0).result()
+        return result.beliefs
+
+    return together(run, models.values())
 
 
 def measure():
-    settle()
-    torch.set_num_threads(1)
     task = preset_task("peak", "paper")
     examples = development_rows(task, "us-104")
     judge = Judge(task, examples, cross_validation(examples, task.params.folds))
     parts = [(examples.loc[fold.train], examples.loc[fold.valid]) for fold in judge.folds]
-    seconds, skills = {ours: 0, rival: 0}, {ours: [], rival: []}
-    for kind in NETWORKS:
-        model = task.candidates()[kind]
-        for side in seconds:
-            side(kind, model.model_copy(update={"epochs": 1}), parts, examples)  # warm up
-            took, beliefs = timed(side, kind, model, parts, examples)
-            seconds[side] += took
-            skills[side].append(judge.scores(judge.terms(beliefs))["skill"])
-    quality = {f"{side.__name__}_skill": float(np.mean(values)) for side, values in skills.items()}
+    models = {kind: task.candidates()[kind] for kind in NETWORKS}
+    brief = {kind: model.model_copy(update={"epochs": 2}) for kind, model in models.items()}
+
+    def plainly(models):
+        return [rival(kind, model, parts, examples) for kind, model in models.items()]
+
+    # Each side first runs briefly, so that neither is timed importing.
+    with open_pool(CORES) as pool:
+        ours(brief, lab := Lab(examples, pool), judge.folds)
+        own = timed(ours, models, lab, judge.folds)
+    theirs = []
+    for threads in (CORES, 1):
+        with threadpool_limits(threads):
+            torch.set_num_threads(threads)
+            plainly(brief)
+            theirs.append(timed(plainly, models))
+    rivals = min(theirs, key=lambda result: result[0])
+    quality = {
+        f"{side}_skill": float(np.mean([judge.scores(judge.terms(b))["skill"] for b in beliefs]))
+        for side, (_, beliefs) in (("ours", own), ("rival", rivals))
+    }
     work = "Peak paper's cross-validation and refit, three networks"
-    return [row(work, seconds[ours], seconds[rival], 4, **quality)]
+    return [row(work, own[0], rivals[0], 4, **quality)]

@@ -6,8 +6,8 @@ from functools import cache
 import yaml
 
 from ipocast.core.catalog import PACKAGE, TASKS, load_task
-from ipocast.evaluation.splits import newest
 from ipocast.market.simulate import simulate
+from ipocast.training import holdout
 from ipocast.training.holdout import development, holdout_judge, walk
 from ipocast.training.lab import Lab
 from ipocast.training.tuning import tune
@@ -62,12 +62,9 @@ PARTS = [
 
 
 def labelled(task, market, holdout_from=None):
-    examples = task.examples(market, market)
-    examples = examples[examples["known_at"].notna() & (examples["excluded"] == "")]
-    examples = examples.sort_values("as_of", kind="stable", ignore_index=True)
-    if "holdout" in examples:
-        return examples
-    return examples.assign(holdout=newest(examples, holdout_from or market.config.holdout_from))
+    return holdout.labelled(
+        task.examples(market, market), holdout_from or market.config.holdout_from
+    )
 
 
 def lab_of(examples, journal=None):

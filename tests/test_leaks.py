@@ -121,3 +121,14 @@ def test_shuffling_the_holdouts_outcomes_changes_no_choice(name):
 def test_tuning_on_the_holdout_is_caught():
     with pytest.raises(AssertionError, match="the choices moved"):
         check_choices("peak", choose_on=lambda examples, given: examples)
+
+
+@each_task
+def test_facts_filed_after_listing_never_become_features(name, tmp_path):
+    write_market(small_market(), tmp_path)
+    ipos = pd.read_parquet(tmp_path / "ipos.parquet")
+    ipos.assign(revenues=np.arange(len(ipos))).to_parquet(tmp_path / "ipos.parquet")
+    (tmp_path / "companyfacts.json").write_text('{"cik": 1, "facts": {"Revenues": [1]}}')
+    task, market = small_task(name), read_market(tmp_path)
+    plain = task.examples(small_market(), small_market())
+    assert features(task.examples(market, market)) == features(plain)

@@ -163,3 +163,25 @@ def test_the_documented_ways_to_forecast_agree(workspace, ipocast):
         assert logged(workspace) == sorted([*printed["ticker"], "NEW"])
     assert replies[0] == replies[1]
     assert json.loads(replies[0])["predictions"][0]["peak_price"] >= 27.3 - 1e-9
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_explain_adds_up_to_the_forecast_that_predict_gave(workspace, ipocast, task):
+    explained = {
+        "peak": "p_new_high",
+        "underperformance": "p_below_offer",
+        "issuance": "expected_count",
+    }[task]
+    live, past = (ipocast("predict", task, *more).table for more in ((), ("--since", "2024-05-01")))
+    for made in (live.iloc[-1], past.iloc[0]):
+        assert ipocast("explain", task, *made.iloc[:2], "--out", "why.csv").code == 0
+        why = pd.read_csv("why.csv")
+        assert why["base"][0] + why["effect"].sum() == pytest.approx(made[explained], abs=1e-5)
+    assert "no forecast has NOBODY" in ipocast("explain", task, "NOBODY").err
+
+
+def test_a_deals_name_stays_text_in_the_forecast(workspace, ipocast):
+    (workspace / "deals.csv").write_text("ticker,listing_date,offer_price\n=1+1,2025-02-04,12\n")
+    assert list(ipocast("predict", "underperformance", "--deals", "deals.csv").table["ticker"]) == [
+        "'=1+1"
+    ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ipocast.core.errors import InputError
 from ipocast.market.config import MarketConfig
@@ -103,10 +104,11 @@ def type_cells(sheet: Sheet, schema: Schema, config: MarketConfig) -> Typed:
     values = {}
     for name, kind in kinds.items():
         values[name] = _finish(parsed[name], kind)
-        blank = raw[name].isna()
+        blank = pd.isna(raw[name].array)
         expected = _EXPECTED.get(kind, "a number")
-        for row, cell in raw[name][values[name].isna() & ~blank].items():
-            faults.setdefault(row, f"{name} {str(cell)[:40]!r} is not {expected}")
+        for at in np.flatnonzero(pd.isna(values[name].array) & ~blank):
+            cell = str(raw[name].iloc[at])[:40]
+            faults.setdefault(raw.index[at], f"{name} {cell!r} is not {expected}")
         if schema.columns[name].needs == "value":
             for row in raw.index[blank]:
                 faults.setdefault(row, f"{name} is blank")
@@ -155,10 +157,13 @@ def _refuse_bare_percentages(source: str, heading: str, cells: pd.Series) -> Non
         )
 
 
-def _repeats_header(raw: pd.DataFrame, sheet: Sheet, found: dict[str, int]) -> pd.Series:
+def _repeats_header(raw: pd.DataFrame, sheet: Sheet, found: dict[str, int]) -> NDArray[np.bool_]:
     """Files that were joined end to end have a header in the middle."""
-    same = [raw[name] == str(sheet.cells.columns[at]).strip() for name, at in found.items()]
-    return sum(same) >= min(2, len(same))
+    same = np.zeros(len(raw), dtype=int)
+    for name, at in found.items():
+        if raw[name].dtype == "str":
+            same += raw[name].array == str(sheet.cells.columns[at]).strip()
+    return same >= min(2, len(found))
 
 
 def _finish(column: pd.Series, kind: Kind) -> pd.Series:
@@ -176,5 +181,6 @@ def _finish(column: pd.Series, kind: Kind) -> pd.Series:
     if kind == "date":
         inside = column.between(pd.Timestamp(EARLIEST), pd.Timestamp(LATEST))
         return column.where(inside).astype("datetime64[ns]")
-    allowed = {"price": column > 0, "amount": column >= 0, "count": column >= 0}.get(kind, True)
-    return column.where(np.isfinite(column) & allowed)
+    numbers = column.to_numpy(float)
+    allowed = {"price": numbers > 0, "amount": numbers >= 0, "count": numbers >= 0}.get(kind, True)
+    return pd.Series(np.where(np.isfinite(numbers) & allowed, numbers, np.nan), column.index)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ipocast.market.market import Market, m2_known_at
-from ipocast.market.months import SPLIT_RATIO, Months
+from ipocast.market.months import Months, likely_split
 
 # A series whose newest value is older than this says nothing of the day.
 STALE_DAYS = {"index": 10, "vix": 10, "m2": 62}
@@ -33,8 +33,7 @@ def first_day_returns(months: Months) -> pd.Series:
     It reads day 1 alone: whether a listing is `unusable` also depends on days 2 to 5.
     """
     listings = months.listings
-    unscaled = listings["price_scale"].isna() if "price_scale" in listings else True
-    split = unscaled & ((months.open[:, 0] > SPLIT_RATIO) | (months.open[:, 0] < 1 / SPLIT_RATIO))
+    split = likely_split(listings, months.open[:, 0])
     on_time = months.dates[:, 0] == listings["listing_date"].to_numpy()
     returns = pd.Series(months.close[:, 0] - 1, listings.index).where(on_time & ~split)
     return returns.fillna(listings.get("first_day_return", np.nan))

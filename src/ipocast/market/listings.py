@@ -1,5 +1,6 @@
 """Which listings count, and when each is forecast and settled."""
 
+import numpy as np
 import pandas as pd
 
 from ipocast.market.calendar import sessions
@@ -12,11 +13,19 @@ class Reasons:
     """The first reason given for each row, or "" where there is none."""
 
     def __init__(self, index: pd.Index) -> None:
-        self.first = pd.Series("", index=index, dtype="str")
+        self.index, self.given = index, np.full(len(index), "", dtype=object)
 
-    def add(self, where: object, reason: str | pd.Series) -> None:
-        if (new := (self.first == "") & where).any():
-            self.first = self.first.mask(new, reason)
+    @property
+    def first(self) -> pd.Series:
+        return pd.Series(self.given, self.index, dtype="str")
+
+    def add(self, where: object, reason: str, *details: object) -> None:
+        """Each `{}` of the reason takes the row's own value from one of the `details`."""
+        rows = np.flatnonzero((self.given == "") & np.asarray(where, dtype=bool))
+        if len(rows):
+            columns = [np.asarray(detail)[rows] for detail in details]
+            columns = [c.astype("datetime64[D]") if c.dtype.kind == "M" else c for c in columns]
+            self.given[rows] = [*map(reason.format, *columns)] if details else reason
 
 
 def screen(ipos: pd.DataFrame, config: MarketConfig) -> pd.Series:
@@ -24,7 +33,7 @@ def screen(ipos: pd.DataFrame, config: MarketConfig) -> pd.Series:
     reasons = Reasons(ipos.index)
     if "security_type" in ipos:
         kind = ipos["security_type"].astype("str").str.lower().fillna("blank")
-        reasons.add(kind != "operating", "security_type is " + kind + ", not operating")
+        reasons.add(kind != "operating", "security_type is {}, not operating", kind)
     if (least := config.min_offer_price) is not None:
         reasons.add(ipos["offer_price"] < least, f"offer price below {least:,.15g}")
     if (least := config.min_offer_value) is not None:

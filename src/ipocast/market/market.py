@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -23,8 +24,11 @@ _PUBLISHED = {
 SET_ASIDE = {"table": "str", "file": "str", "row": "int64", "ticker": "str", "cause": "str"}
 
 
+_NOTHING = pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in SET_ASIDE.items()})
+
+
 def nothing_set_aside() -> pd.DataFrame:
-    return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in SET_ASIDE.items()})
+    return _NOTHING.copy(deep=False)
 
 
 def m2_known_at(dates: pd.Series) -> pd.Series:
@@ -49,7 +53,7 @@ class Market:
         offerings = self.tables.get("offerings")
         return None if offerings is None or offerings.empty else offerings["date"].max()
 
-    @property
+    @cached_property
     def through(self) -> pd.Timestamp:
         """The last day that the data covers. A listing still to come covers no day."""
         days = [self.offerings_through if "offerings" in self.tables else None]

@@ -8,7 +8,7 @@ from ipocast.core.console import say
 from ipocast.core.errors import InputError
 from ipocast.market.cells import type_cells
 from ipocast.market.config import MarketConfig
-from ipocast.market.market import SET_ASIDE
+from ipocast.market.market import SET_ASIDE, nothing_set_aside
 from ipocast.market.schemas import TABLES, Column, Schema
 from ipocast.market.sheets import Sheet
 
@@ -57,7 +57,17 @@ def check_rows(sheet: Sheet, schema: Schema, config: MarketConfig, table: str = 
     """Type a sheet, set its faulty rows aside, drop repeats and sort by the key."""
     typed = type_cells(sheet, schema, config)
     values = typed.values
-    faults = typed.faults.combine_first(_impossible(values))
+    impossible, key = _impossible(values), [name for name in schema.key if name in values]
+    if (
+        typed.faults.empty
+        and impossible.empty
+        and "value" not in values
+        and not values.duplicated(key).any()
+    ):
+        return Checked(
+            values.sort_values(key, kind="stable", ignore_index=True), nothing_set_aside()
+        )
+    faults = typed.faults.combine_first(impossible)
     needed = [name for name, column in schema.columns.items() if column.needs == "value"]
     stands = values.loc[faults.index, needed].notna().all(axis=1) & (not schema.whole_rows)
     faults = faults.mask(stands, faults + _BLANKED)
@@ -65,7 +75,6 @@ def check_rows(sheet: Sheet, schema: Schema, config: MarketConfig, table: str = 
     if "value" in rows:
         rows = rows.dropna(subset="value")  # a series' holidays
 
-    key = [name for name in schema.key if name in rows]
     shared = rows[rows.duplicated(key, keep=False)]
     repeats = shared.duplicated()
     rows = rows.drop(shared.index[repeats])

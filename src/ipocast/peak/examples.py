@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ipocast.core.model import CONTEXT, Array, Frame, columns
+from ipocast.market.listings import Reasons
 from ipocast.market.market import Market
-from ipocast.market.months import WEEK, WINDOW, Months, first_months
+from ipocast.market.months import WEEK, Months, months_of
 from ipocast.market.terms import deal_terms
 from ipocast.peak.features import prospectus, week_one
 from ipocast.peak.labels import labels, later_path
@@ -18,7 +19,7 @@ SAME_PRICE = 0.01
 
 
 def peak_examples(market: Market) -> Frame:
-    months = first_months(market)
+    months = months_of(market)
     listings, terms = months.listings, deal_terms(months.listings)
     facts = about(months, market, WEEK) | {"has_context": terms["offer_value"].notna()}
     # Blank rows make blank features, and NumPy would remark on each.
@@ -32,10 +33,10 @@ def peak_examples(market: Market) -> Frame:
 def about(months: Months, market: Market, day: int) -> dict[str, Any]:
     """The columns that the pipeline reads, for a forecast made after a day's close."""
     listings = months.listings
-    young = "it has " + listings["days_seen"].astype("str") + f" of the {day} days needed"
-    unready = (listings["unusable"] == "") & (listings["days_seen"] < day)
-    problem = listings["unusable"].mask(unready, young)
-    labelled = (listings["unlabelled"] == "") & (problem == "")
+    problems, seen = Reasons(listings.index), listings["days_seen"].to_numpy()
+    problems.add(listings["unusable"] != "", "{}", listings["unusable"])
+    problems.add(seen < day, f"it has {{}} of the {day} days needed", seen)
+    labelled = (listings["unlabelled"] == "").to_numpy() & (problems.given == "")
     return {
         **listings.filter(["ticker", "listing_date", "offer_price", "window_days", "holdout"]),
         "day": day,
@@ -44,7 +45,7 @@ def about(months: Months, market: Market, day: int) -> dict[str, Any]:
         "known_at": listings["window_end"].where(labelled),
         "open": ~labelled & (listings["window_end"] > market.through),
         "excluded": listings["screened_out"],
-        "problem": problem,
+        "problem": problems.first,
         "unlabelled": listings["unlabelled"],
         "deal_size": deal_terms(listings)["offer_value"],
     }
@@ -54,13 +55,6 @@ def known(facts: dict[str, Any], outcomes: dict[str, Array]) -> dict[str, Array]
     """The outcomes, blank where the month is not labelled."""
     labelled = facts["known_at"].notna().to_numpy()
     return {name: np.where(labelled, values, np.nan) for name, values in outcomes.items()}
-
-
-def in_first_month(market: Market) -> Market:
-    """The market with only the listings that could still be open, which is quicker to line up."""
-    ipos = market.tables["ipos"]
-    recent = ipos[ipos["listing_date"] + WINDOW > market.through]
-    return replace(market, tables={**market.tables, "ipos": recent})
 
 
 def bars_so_far(months: Months, day: int) -> list[list[list[float]]]:

@@ -10,9 +10,9 @@ from ipocast.core.files import digest_files, write_json
 from ipocast.core.model import Frame
 from ipocast.core.task import Task
 from ipocast.core.workspace import Workspace
-from ipocast.evaluation.splits import cross_validation, newest
+from ipocast.evaluation.splits import cross_validation
 from ipocast.market.reader import read_market
-from ipocast.training.holdout import development
+from ipocast.training.holdout import development, labelled
 
 
 def prepare(workspace: Workspace, task: Task[Any]) -> None:
@@ -29,10 +29,7 @@ def prepare(workspace: Workspace, task: Task[Any]) -> None:
         return
     everything = task.examples(market, market)
     screened = everything[everything["excluded"] == ""]
-    examples = screened[screened["known_at"].notna()]
-    examples = examples.sort_values("as_of", kind="stable", ignore_index=True)
-    if not (given := "holdout" in examples):
-        examples = examples.assign(holdout=newest(examples, market.config.holdout_from))
+    examples, given = labelled(everything, market.config.holdout_from), "holdout" in everything
     if len(examples) and not examples["holdout"].any():
         raise InputError(
             f"{task.title}: the holdout is empty, as the newest known outcome is dated "

@@ -1,6 +1,7 @@
 """Walking the holdout forward with every choice fixed, and the final refit."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -8,12 +9,23 @@ import pandas as pd
 from ipocast.core.console import progress
 from ipocast.core.model import Frame
 from ipocast.core.task import Task
-from ipocast.evaluation.splits import Fold, walk_forward
+from ipocast.evaluation.splits import Fold, newest, walk_forward
 from ipocast.training.blending import mix
 from ipocast.training.forecaster import Forecaster, deputised
 from ipocast.training.judging import Judge
 from ipocast.training.lab import Lab
 from ipocast.training.plan import Plan
+
+
+def labelled(everything: Frame, holdout_from: date | None) -> Frame:
+    """The examples to learn from and score, in order of time, with the `holdout` marked."""
+    examples = everything[(everything["excluded"] == "") & everything["known_at"].notna()]
+    examples = examples.sort_values("as_of", kind="stable", ignore_index=True)
+    return (
+        examples
+        if "holdout" in examples
+        else examples.assign(holdout=newest(examples, holdout_from))
+    )
 
 
 def development(examples: Frame, given: bool) -> Frame:

@@ -18,6 +18,8 @@ Batch: TypeAlias = dict[str, Tensor]
 Shapes: TypeAlias = Mapping[str, Sequence[int]]
 
 WEIGHT = "weight."
+# The module that a state last forecast with. A name with a leading underscore is never saved.
+READY = "_module"
 
 
 class Network(Model):
@@ -110,6 +112,8 @@ class Network(Model):
             name: torch.tensor(values, dtype=torch.float64).expand(self.seeds, *values.shape)
             for name, values in self.inputs(state, examples).items()
         }
+        if READY not in state:
+            state[READY] = self.restore(state).double()
         with torch.inference_mode():
-            outputs = self.restore(state).double()(batch)
+            outputs = state[READY](batch)
         return self.beliefs(state, {name: v.numpy() for name, v in outputs.items()}, examples)

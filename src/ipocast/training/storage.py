@@ -18,6 +18,8 @@ def save_state(state: State, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     arrays, values = {}, {}
     for name, value in state.items():
+        if name.startswith("_"):
+            continue
         if isinstance(value, np.ndarray):
             arrays[name] = np.array(value, order="C")
         elif hasattr(value, "save_raw"):

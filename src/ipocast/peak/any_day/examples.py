@@ -7,14 +7,14 @@ import pandas as pd
 
 from ipocast.core.model import Array, Frame
 from ipocast.market.market import Market
-from ipocast.market.months import MAX_DAYS, WEEK, Months, first_months
+from ipocast.market.months import MAX_DAYS, WEEK, Months, months_of
 from ipocast.peak.any_day.features import so_far
-from ipocast.peak.examples import about, bars_so_far, in_first_month, known
+from ipocast.peak.examples import about, bars_so_far, known
 from ipocast.peak.labels import labels
 
 
 def every_day(market: Market) -> Frame:
-    months = first_months(market)
+    months = months_of(market)
     days = [
         _on(months, market, day, ~np.isnat(months.dates[:, day - 1])) for day in range(1, MAX_DAYS)
     ]
@@ -23,8 +23,10 @@ def every_day(market: Market) -> Frame:
 
 def latest_day(market: Market) -> Frame:
     """Each open listing as of its newest bar. Day 5 is left to the task's own model."""
-    months = first_months(in_first_month(market))
-    seen = months.listings["days_seen"].to_numpy()
+    months = months_of(market)
+    # A listing whose month is over is taken to have no newest day.
+    young = months.listings["window_end"] > market.through
+    seen = months.listings["days_seen"].to_numpy() * young.to_numpy()
     days = [
         _on(months, market, day, seen == day, with_bars=True)
         for day in sorted(set(seen) - {0, WEEK})
