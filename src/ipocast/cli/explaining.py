@@ -20,6 +20,8 @@ def explain(
     market: options.MarketFolder = None,
     since: options.Since = None,
     risk: options.Risk = None,
+    loss: options.Loss = None,
+    missed_gain: options.MissedGain = None,
     deals: options.Deals = None,
     bars: options.Bars = None,
     offer_price: options.OfferPrice = None,
@@ -43,7 +45,7 @@ def explain(
         market, workspace.market, since, deals, bars, offer_price, listing_date, price_scale
     )
     predictor = choose(workspace, task, market, alias, version)
-    chosen = predictor.options({} if risk is None else {"risk": risk})
+    chosen = predictor.options(options.preference(risk, loss, missed_gain))
     cases = named(asked.cases(predictor), which or [])
     if which and not (cases or since or deals or bars):
         # What is not open is sought in the past.

@@ -71,6 +71,8 @@ def watch(
         typer.Option(formats=options.DATE, metavar="DATE", help="Replay a past day."),
     ] = None,
     risk: options.Risk = None,
+    loss: options.Loss = None,
+    missed_gain: options.MissedGain = None,
     out: Annotated[
         Path | None, typer.Option(help="The page.", show_default="reports/watch.html")
     ] = None,
@@ -85,7 +87,7 @@ def watch(
 
     workspace, day = Workspace.find(), pd.Timestamp(as_of) if as_of else None
     desk = Watch(
-        workspace, market or workspace.market, day, {} if risk is None else {"risk": risk}
+        workspace, market or workspace.market, day, options.preference(risk, loss, missed_gain)
     ).desk()
     desk.print()
     with replacing(page := out or workspace.reports() / "watch.html") as draft:

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from ipocast.core.errors import InputError
+from ipocast.market.deals import read_deals
 from ipocast.market.prices import read_vendor_file, ticker_for
-from ipocast.market.reader import read_table
 from ipocast.serving.cases import Case, in_market, in_rows
 from ipocast.serving.predictor import Predictor
 
@@ -54,7 +54,7 @@ class Subject:
         config = predictor.check_market(folder) if at_hand else predictor.bundle.config
         context = predictor.context(folder) if at_hand else None
         if self.deals:
-            return in_rows(predictor, read_table(file, "ipos", config), str(file), context)
+            return in_rows(predictor, read_deals(file, config), str(file), context)
         checked, stated = read_vendor_file(file, config)
         rows = checked.reported().assign(
             ticker=ticker_for(file, stated, re.findall(r"[A-Z][A-Z0-9.-]*", file.stem)),

@@ -77,11 +77,15 @@ class Task(ABC, Generic[P]):
     reasoned: ClassVar[bool] = False
     # What a user may set when forecasting, with the defaults.
     options: ClassVar[Mapping[str, float]] = {}
+    # Numeric forecast columns that `further` gives for some examples only.
+    occasional: ClassVar[tuple[str, ...]] = ()
     # What a reader of the scores must know.
     limits: Sequence[str] = ()
 
     def __init__(self, params: P) -> None:
         self.params = params
+        # What `remember` gave, when this is a stored model's task.
+        self.memo: Mapping[str, Any] = {}
 
     @property
     def path(self) -> str:
@@ -172,9 +176,19 @@ class Task(ABC, Generic[P]):
         """What a user should be told beside each forecast, or ""."""
         return None
 
-    def advice(self, forecaster: Forecaster, model: str, options: Mapping[str, float]) -> str:
-        """What a user should be told beside every forecast of this model under these options."""
-        return ""
+    def remember(self, results: Results) -> dict[str, Any]:
+        """What live forecasts need to know of training and of the holdout, as JSON."""
+        return {}
+
+    def advice(
+        self, forecaster: Forecaster, model: str, examples: Frame, options: Mapping[str, float]
+    ) -> list[str]:
+        """What a user should be told beside each forecast by this model under these options."""
+        return [""] * len(examples)
+
+    def further(self, forecaster: Forecaster, examples: Frame) -> Frame:
+        """Forecast columns that take more questions to the model, and are not scored."""
+        return examples[[]]
 
     def panels(self, examples: Frame, forecasts: Frame) -> list[Callable[[Axes], None]]:
         """Drawings of a few forecasts, for `predict --plot` and `watch`."""

@@ -5,13 +5,13 @@ import re
 from datetime import date
 from pathlib import Path
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
 from ipocast.core.errors import InputError
 from ipocast.core.files import FORMAT, check_format
 from ipocast.core.params import Strict, read_yaml, validate
 from ipocast.market.calendar import canonical_calendar
-from ipocast.market.schemas import NEVER_FEATURES, simplify
+from ipocast.market.schemas import NEVER_FEATURES, PROSPECTUS, simplify
 
 CONFIG_FILE = "market.yaml"
 
@@ -30,6 +30,8 @@ class MarketConfig(Strict):
     horizon_days: int = Field(default=31, ge=1, le=3660)
     offerings_through: date | None = None
     features: list[str] = Field(default_factory=list)
+    # Those of `features` that are public only once a deal is priced. Unset, all are taken to be.
+    pricing_only: list[str] | None = None
     # These settle what a file leaves open, such as 03/04/2023 or 1,234.
     day_first: bool | None = None
     decimal_comma: bool | None = None
@@ -54,6 +56,14 @@ class MarketConfig(Strict):
             if simplify(name) in NEVER_FEATURES:
                 raise ValueError(f"{name} cannot be a feature: it can reveal what happened later")
         return list(dict.fromkeys(names))
+
+    @field_validator("pricing_only")
+    @classmethod
+    def _declared(cls, names: list[str] | None, info: ValidationInfo) -> list[str] | None:
+        for name in names or ():
+            if name not in info.data.get("features", ()) or name in ("offer_price", *PROSPECTUS):
+                raise ValueError(f"{name} is not one of the further columns under features")
+        return names
 
     @field_validator("encoding")
     @classmethod

@@ -31,6 +31,7 @@ def save_bundle(folder: Path, results: Results, market: Market, code: str) -> No
         "params": task.params.model_dump(mode="json"),
         "market": results.market.model_dump(mode="json"),
         "holdout": results.scores["holdout"],
+        "memo": task.remember(results),
     }
     write_json(folder / "manifest.json", manifest)
     results.forecaster.save(folder)
@@ -66,7 +67,9 @@ class Bundle:
 
     @cached_property
     def task(self) -> Task[Any]:
-        return load_task(self.manifest["task"], self.manifest["params"], self.manifest["moment"])
+        task = load_task(self.manifest["task"], self.manifest["params"], self.manifest["moment"])
+        task.memo = self.manifest.get("memo", {})
+        return task
 
     @cached_property
     def config(self) -> MarketConfig:

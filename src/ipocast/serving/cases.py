@@ -60,7 +60,9 @@ def forecasts(cases: Sequence[Case], options: Mapping[str, float], ledger: Ledge
         return tables[0]
     task = cases[0].predictor.bundle.task
     order = list(dict.fromkeys([task.event, *task.keys]))
-    return pd.concat(tables).sort_values(order, ignore_index=True)
+    # The widest table has the columns in their order.
+    names = dict.fromkeys(name for t in sorted(tables, key=lambda t: -t.shape[1]) for name in t)
+    return pd.concat(tables).sort_values(order, ignore_index=True)[list(names)]
 
 
 def _shared(cases: list[Case]) -> list[Case]:

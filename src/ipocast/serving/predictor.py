@@ -104,6 +104,7 @@ class Predictor:
         parts = (
             examples[task.subject],
             task.forecast(beliefs, examples, options),
+            task.further(forecaster, examples),
             pd.DataFrame(about),
         )
         table = pd.concat(parts, axis=1)
@@ -119,11 +120,15 @@ class Predictor:
             task.remarks(examples, self.today or pd.Timestamp.now().normalize()),
         )
         alone = models != forecaster.plan.selected
+        advice = pd.concat(
+            pd.Series(task.advice(forecaster, str(model), rows, options), rows.index)
+            for model, rows in examples.groupby(models)
+        )
         notes = [
             ["simulated" * self.bundle.config.simulated] * len(examples),
             excluded.mask(excluded != "", "outside the model's screen: " + excluded),
             alone.map({True: f"made without {task.context}", False: ""}),
             *([] if remarks is None else [remarks]),
-            models.map({m: task.advice(forecaster, m, options) for m in models.unique()}),
+            advice.loc[examples.index],
         ]
         return ["; ".join(filter(None, parts)) for parts in zip(*notes, strict=True)]

@@ -89,7 +89,8 @@ def answer(
     table = forecasts(in_rows(predictor, rows, "the request", context), options, ledger)
     table = table.astype(dict.fromkeys(table.select_dtypes("datetime").columns, "str"))
     # JSON has no NaN. A column that only some forecasts fill is null in the others.
-    return table.astype(object).where(table.notna(), None) if table.isna().any(axis=None) else table
+    gaps = table.loc[:, table.isna().any()]
+    return table.assign(**gaps.astype(object).where(gaps.notna(), None))
 
 
 def signature(bundle: Bundle) -> ModelSignature:
@@ -100,6 +101,8 @@ def signature(bundle: Bundle) -> ModelSignature:
     outputs = [
         ColSpec(KINDS.get(kind.kind, DataType.string), n) for n, kind in table.dtypes.items()
     ]
+    occasional = (name for part in (bundle, *bundle.moments) for name in part.task.occasional)
+    outputs += [ColSpec(DataType.double, name, required=False) for name in occasional]
     params = [ParamSpec(name, DataType.double, value) for name, value in task.options.items()]
     params.append(ParamSpec("market", DataType.string, ""))
     return ModelSignature(Schema([*inputs]), Schema([*outputs]), ParamSchema(params))

@@ -100,11 +100,17 @@ def history(market: Market) -> History:
     )
 
 
+def value_unit(market: Market, days: Array) -> Array:
+    """Stated offer values over price times shares, among the latest deals on each day."""
+    latest = history(market).value_units.latest(days, 9)
+    unit: Array = np.median(np.nan_to_num(latest, nan=1), axis=1)
+    return unit
+
+
 def climate(market: Market, terms: Frame, as_of: pd.Series) -> Frame:
     """Context features for deals with these terms, and whether the market's news was fresh."""
     past, days = history(market), as_of.to_numpy()
-    unit = np.median(np.nan_to_num(past.value_units.latest(days, 9), nan=1), axis=1)
-    terms = terms.assign(**{SIZE: sizes(terms, unit)})
+    terms = terms.assign(**{SIZE: sizes(terms, value_unit(market, days))})
     bands = _size_band(terms)
     usual = past.first_days.mean(days, 40), past.months.mean(days, 40)
     first_day, month = (values.copy() for values in usual)

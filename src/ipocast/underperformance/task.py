@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
-from ipocast.core.errors import InputError
+from ipocast.core.metric import Metric
 from ipocast.core.model import Frame, features
 from ipocast.core.task import Field, Task
 from ipocast.market.config import MarketConfig
+from ipocast.market.deals import conform_deals
 from ipocast.market.market import Market
-from ipocast.market.reader import conform
 from ipocast.market.schemas import PROSPECTUS
 from ipocast.underperformance import beliefs as believing
-from ipocast.underperformance import scores
+from ipocast.underperformance import costs, scores
 from ipocast.underperformance.climate import AGAINST_PEERS
-from ipocast.underperformance.examples import deal_examples, market_examples
-from ipocast.underperformance.ippf import DEFAULT_RISK
+from ipocast.underperformance.examples import ahead, deal_examples, market_examples
+from ipocast.underperformance.inputs import Inputs, case_name
 from ipocast.underperformance.labels import BELOW, MEANINGS
 from ipocast.underperformance.params import UnderperformanceParams
+from ipocast.underperformance.track import Track
 
 if TYPE_CHECKING:
     from ipocast.reporting.findings import Findings
@@ -34,25 +36,26 @@ class Underperformance(Task[UnderperformanceParams]):
     question = "Before the first trade: will the deal be below its offer price after a month?"
     params_type = UnderperformanceParams
     tables = ("ipos", "bars", "upcoming", "index", "vix")
-    keys = identity = ("ticker", "listing_date")
+    keys: ClassVar[tuple[str, ...]] = ("ticker", "listing_date")
+    identity = keys
     event = "listing_date"
     slips = True
     unit = "listings"
-    metrics = scores.METRICS
+    metrics: ClassVar[Sequence[Metric]] = scores.METRICS
     explained = believing.CHANCE
     takes = "deals"
     stage = 2
     desk = "Upcoming deals"
     reasoned = True
-    options: ClassVar[Mapping[str, float]] = {"risk": DEFAULT_RISK}
+    options: ClassVar[Mapping[str, float]] = costs.OPTIONS
 
     def __init__(self, params: UnderperformanceParams) -> None:
         super().__init__(params)
         self.limits = (
             f"The label is {params.label}: {MEANINGS[params.label]}. Without bars, "
             f"{MEANINGS['outcome_return']}, at the data's own horizon.",
-            "It needs the final offer price and any subscription figures. A blank input is taken "
-            "as typical, and the scores do not hold for deals that lack the main ones.",
+            "It needs the final offer price and any subscription figures. The scores do not hold "
+            "for deals that lack the main inputs, which the at_hand moment forecasts and scores.",
             "Deals that investors are allocated in full are mostly the weak ones, so a return from "
             "the offer price is not a return that anyone could count on.",
             "Listings without an outcome are left out, and many of them later failed.",
@@ -72,9 +75,8 @@ class Underperformance(Task[UnderperformanceParams]):
 
     def fields(self, config: MarketConfig) -> list[Field]:
         known = [
-            *(Field(name, "string", True) for name in self.keys),
-            Field("offer_price", "double", True),
-            *(Field(name, "double") for name in PROSPECTUS),
+            *(Field(name, "string", True) for name in self.subject),
+            *(Field(name, "double") for name in ("offer_price", *PROSPECTUS)),
             Field("security_type", "string"),
         ]
         taken = {field.name for field in known}
@@ -83,14 +85,14 @@ class Underperformance(Task[UnderperformanceParams]):
 
     def rows(self, market: Market, examples: Frame) -> Frame:
         names = [field.name for field in self.fields(market.config)]
-        return market.tables["ipos"].filter(names).merge(examples[list(self.keys)])
+        deals = pd.concat([market.tables["ipos"], ahead(market)])
+        return deals.filter(names).merge(examples[self.subject].drop_duplicates())
 
     def request(self, rows: Frame, config: MarketConfig, source: str) -> Market:
-        return Market(config, {"ipos": conform(rows, "ipos", config, source, strict=True)})
+        return Market(config, {"ipos": conform_deals(rows, config, source)})
 
     def check(self, options: Mapping[str, float]) -> None:
-        if not 0 <= options["risk"] <= 1:
-            raise InputError(f"risk is {options['risk']:g}: give 0 (averse) to 1 (tolerant)")
+        costs.check(options)
 
     def calibrate(self, beliefs: Frame, examples: Frame, correct: bool) -> dict[str, Any]:
         return believing.calibrate(beliefs, examples, correct)
@@ -99,11 +101,41 @@ class Underperformance(Task[UnderperformanceParams]):
         return believing.adjust(beliefs, calibration)
 
     def forecast(self, beliefs: Frame, examples: Frame, options: Mapping[str, float]) -> Frame:
-        return believing.forecast(beliefs, options["risk"])
+        table, cut = believing.forecast(beliefs, options["risk"]), costs.break_even(options)
+        return table if cut is None else table.assign(avoid=table[believing.CHANCE] >= cut)
 
-    def advice(self, forecaster: Forecaster, model: str, options: Mapping[str, float]) -> str:
+    def cases(self, examples: Frame, inputs: Inputs) -> pd.Series:
+        """Each example's case, by the groups of inputs that it lacks."""
+        return examples["blank"].map(lambda blank: case_name(inputs.lacking(blank)))
+
+    def calibration(self, stored: Mapping[str, Any], case: str) -> Mapping[str, Any]:
+        """The part of a model's calibration that serves a case."""
+        return stored
+
+    def remember(self, results: Results) -> dict[str, Any]:
+        track = Track.before(results, past_deals(results))
+        track = track.scored(results, self.cases(results.judge.truth, track.inputs))
+        return {"track": track.model_dump(mode="json")}
+
+    @cached_property
+    def track(self) -> Track:
+        return Track(**self.memo["track"])
+
+    def advice(
+        self, forecaster: Forecaster, model: str, examples: Frame, options: Mapping[str, float]
+    ) -> list[str]:
         deputies = forecaster.plan.deputies if model == forecaster.plan.selected else {}
-        return believing.advice(model, deputies, forecaster.calibrations, options["risk"])
+
+        def on_the_flag(case: str) -> str:
+            if (cut := costs.break_even(options)) is not None:
+                return f"your costs flag a chance of {cut:.1%} or more"
+            own = {name: self.calibration(c, case) for name, c in forecaster.calibrations.items()}
+            return believing.advice(model, deputies, own, options["risk"])
+
+        cases = self.cases(examples, self.track.inputs)
+        flags = cases.map({case: on_the_flag(case) for case in cases.dropna().unique()}).fillna("")
+        notes = zip(self.track.notes(model, examples, cases), flags, strict=True)
+        return ["; ".join(filter(None, parts)) for parts in notes]
 
     def reference(self, train: Frame, valid: Frame) -> Frame:
         """The rate in training, which in the holdout stays the rate before the holdout."""
@@ -145,6 +177,12 @@ class Underperformance(Task[UnderperformanceParams]):
         from ipocast.underperformance.explanations import explanations
 
         return explanations(attributions, selected)
+
+
+def past_deals(results: Results) -> Frame:
+    """The deals before the holdout, once each and with nothing hidden."""
+    examples = results.lab.examples
+    return examples[~examples["holdout"] & examples.get("primary", True)]
 
 
 TASK = Underperformance

@@ -25,3 +25,8 @@ underperformance:
     return_forest: {trials: 3}
     return_kernel: {trials: 3}
     return_pair: {trials: 6}
+  moments:
+    at_hand:
+      base_rate: {}
+      size: {}
+      return_pair: {}

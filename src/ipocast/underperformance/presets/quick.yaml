@@ -14,3 +14,8 @@ underperformance:
     random_forest: {trials: 2}
     xgboost: {trials: 4}
     return_pair: {trials: 2}
+  moments:
+    at_hand:
+      base_rate: {}
+      size: {}
+      return_pair: {n_estimators: 8, landmarks: 60}

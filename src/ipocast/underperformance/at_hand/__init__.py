@@ -1,0 +1,1 @@
+"""The forecast before pricing, and with whatever inputs are at hand."""

@@ -1,0 +1,1 @@
+"""One model a file. `params.yaml` names a model by its file."""
