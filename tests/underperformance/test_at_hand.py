@@ -184,7 +184,7 @@ def test_upcoming_deals_are_forecast_and_only_those_still_to_list_are_watched(pr
     made, today = case.predictor.forecast(case.examples, {}), small_market().through
     shown = case.predictor.bundle.task.watchlist(case.examples, made, today)
     upcoming = small_market().tables["upcoming"].query("security_type == 'operating'")
-    coming = upcoming[(upcoming["expected_date"] > today) & (upcoming["range_low"] >= 4)]
+    coming = upcoming.query("expected_date > @today and (range_low + range_high) / 2 >= 5")
     assert set(shown["Ticker"]) == set(coming["ticker"]) != set()
     assert len(shown) < len(made)
 
