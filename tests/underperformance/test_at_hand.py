@@ -134,7 +134,7 @@ def test_before_pricing_a_deal_is_trained_on_as_it_looked_two_weeks_earlier(pred
     examples = results_of(MOMENT).lab.examples.merge(deal[["ticker"]])
     trained = examples[examples["case"] == "before pricing, no declared columns"]
     day = trained["as_of"].item() - pd.Timedelta(days=14)
-    _, live = in_rows(predictor, deal.drop(columns="offer_price"), "", small_market().cut(day))
+    [live] = in_rows(predictor, deal.drop(columns="offer_price"), "", small_market().cut(day))
     assert live.examples["as_of"].item() == day
     names = features(trained)
     pd.testing.assert_frame_equal(
@@ -149,13 +149,14 @@ def test_each_deal_gets_one_forecast_that_names_what_it_lacked(predictor, deal):
         deal.assign(ticker="A"),
         deal.assign(ticker="B", range_low=np.nan, range_high=np.nan),
         deal.assign(ticker="C", offer_price=np.nan),
+        deal[["listing_date", "range_low", "range_high"]].assign(ticker="D"),
     ]
     table = asked(predictor, pd.concat(rows)).set_index("ticker")
-    assert list(table["model"].str.endswith("(at_hand)")) == [False, True, True]
+    assert list(table["model"].str.endswith("(at_hand)")) == [False, True, True, True]
     assert "lacks" not in table.loc["A", "note"]
     assert "lacks range_low, range_high; no range: " in table.loc["B", "note"]
     assert "lacks offer_price, offer_value; before pricing" in table.loc["C", "note"]
-    assert list(table[list(SCENARIOS)].count(axis=1)) == [0, 0, 3]
+    assert list(table[list(SCENARIOS)].count(axis=1)) == [0, 0, 3, 3]
     # The simulated market plants that a deal priced above its range does better.
     assert table.loc["C", SCENARIOS[0]] > table.loc["C", SCENARIOS[2]]
 

@@ -46,7 +46,12 @@ def in_rows(predictor: Predictor, rows: Frame, source: str, context: Market | No
         raise InputError(f"{source}: no rows to forecast")
     config = context.config if context else predictor.bundle.config
     request = predictor.bundle.task.request(rows, config, source)
-    cases = _shared([Case(p, p.bundle.task.requested(request, context)) for p in predictor.family])
+    own, *others = predictor.family
+    cases = [Case(p, p.bundle.task.requested(request, context)) for p in others]
+    cases = [case for case in cases if len(case.examples)]
+    # When moments have taken every listing, the task's own examples would only cost time.
+    if not cases or sum(len(case.examples) for case in cases) < len(request.tables["ipos"]):
+        cases = _shared([Case(own, own.bundle.task.requested(request, context)), *cases])
     if not any((case.examples["problem"] == "").any() for case in cases):
         raise InputError(f"{source}: {[*_problems(cases), 'nothing to forecast'][0]}")
     return _usable(cases)
@@ -59,7 +64,7 @@ def forecasts(cases: Sequence[Case], options: Mapping[str, float], ledger: Ledge
     if len(tables) == 1:
         return tables[0]
     task = cases[0].predictor.bundle.task
-    order = list(dict.fromkeys([task.event, *task.keys]))
+    order = list(dict.fromkeys([task.event, *task.subject]))
     # The widest table has the columns in their order.
     names = dict.fromkeys(name for t in sorted(tables, key=lambda t: -t.shape[1]) for name in t)
     return pd.concat(tables).sort_values(order, ignore_index=True)[list(names)]
@@ -77,7 +82,7 @@ def _shared(cases: list[Case]) -> list[Case]:
 
 
 def _problems(cases: Sequence[Case]) -> list[str]:
-    keys = list(cases[0].predictor.bundle.task.keys)
+    keys = cases[0].predictor.bundle.task.subject
     faulty = (case.examples[case.examples["problem"] != ""] for case in cases)
     return [
         f"{' '.join(names)}: {cause}"

@@ -13,6 +13,7 @@ from ipocast.underperformance.inputs import (
 
 COMPLETE = case_name(())
 # A deal takes the first case that hides all it lacks, so a case precedes any that hides more.
+# Each case before pricing has a priced twin, which gives its scenarios.
 HIDDEN = (
     (),
     (DEMAND,),
@@ -23,10 +24,12 @@ HIDDEN = (
     (DECLARED, COMPANY, RANGE),
     (DEMAND, DECLARED, COMPANY),
     (DEMAND, DECLARED, COMPANY, RANGE),
+    (DEMAND, DECLARED, COMPANY, SHARES),
     (DEMAND, DECLARED, COMPANY, RANGE, SHARES),
     (PRICE,),
     (PRICE, DECLARED),
     (PRICE, DECLARED, COMPANY),
+    (PRICE, DECLARED, COMPANY, SHARES),
     (PRICE, DECLARED, COMPANY, RANGE, SHARES),
 )
 

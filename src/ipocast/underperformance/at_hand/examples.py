@@ -7,7 +7,6 @@ from ipocast.core.model import CONTEXT, FEATURE, Array, Frame, columns
 from ipocast.market.config import MarketConfig
 from ipocast.market.listings import listing_as_of, screen
 from ipocast.market.market import Market
-from ipocast.market.terms import TERMS
 from ipocast.underperformance.at_hand.cases import COMPLETE, case_for, cases, unpriced
 from ipocast.underperformance.climate import months_of, value_unit
 from ipocast.underperformance.examples import deal_examples
@@ -18,6 +17,7 @@ from ipocast.underperformance.params import UnderperformanceParams
 from ipocast.underperformance.track import Track
 
 AGAINST_RANGE = "offer_price against"
+PRICED_BY = ["offer_price", "range_low", "range_high", "offer_value", "offer_shares"]
 
 
 def every_case(market: Market, context: Market | None, params: UnderperformanceParams) -> Frame:
@@ -32,6 +32,7 @@ def every_case(market: Market, context: Market | None, params: UnderperformanceP
     repeated = months.listings.index.repeat(len(names))
     deals, known = (t.loc[repeated].reset_index(drop=True) for t in (months.listings, known))
     deals["case"] = np.resize(names, len(deals))
+    deals["blank"] = _blanks(deals, deals["case"].isin(unpriced(inputs)), market.config)
     lead = _lead(deals, inputs, params)
     unit = value_unit(market, (listing_as_of(deals, market.config) - lead).to_numpy())
     examples = _in_case(deals, inputs, unit, lead, market.config, context)
@@ -46,11 +47,11 @@ def wanting(
     context: Market | None,
 ) -> Frame:
     """Those of these live deals that lack a group of inputs, each in its own case."""
-    deals = deals.assign(offer_price=deals.get("offer_price", np.nan))
     blank = _blanks(deals, deals["offer_price"].isna(), config)
-    deals = deals.assign(case=[case_for(track.inputs, own) for own in blank])
-    if (deals := deals[deals["case"] != COMPLETE]).empty:
+    names = [case_for(track.inputs, own) for own in blank]
+    if set(names) <= {COMPLETE}:
         return pd.DataFrame(columns=["excluded", "problem"])
+    deals = deals.assign(case=names, blank=blank)[[name != COMPLETE for name in names]]
     lead = _lead(deals, track.inputs, params)
     examples = _in_case(deals, track.inputs, track.unit, lead, config, context)
     return examples.assign(as_of=examples["as_of"] - lead, open=True)
@@ -78,12 +79,11 @@ def _in_case(
 
     def at_the_middle(rows: Frame) -> Frame:
         """Before pricing, the middle of the range stands in for the price."""
-        terms = rows.reindex(columns=TERMS).astype(float)
-        middle = ((terms["range_low"] + terms["range_high"]) / 2).where(terms["range_low"] > 0)
-        value = middle * terms["offer_shares"] * unit
+        price, low, high, value, shares = rows.reindex(columns=PRICED_BY).to_numpy(float).T
+        middle = np.where(low > 0, (low + high) / 2, np.nan)
         return rows.assign(
-            offer_price=terms["offer_price"].mask(early, middle),
-            offer_value=terms["offer_value"].mask(early, value),
+            offer_price=np.where(early, middle, price),
+            offer_value=np.where(early, middle * shares * unit, value),
         )
 
     hidden, shown = cases(inputs), deals.copy()
@@ -98,7 +98,7 @@ def _in_case(
         **revisions,
         case=deals["case"],
         primary=deals["case"] == COMPLETE,
-        blank=_blanks(deals, early, config),
+        blank=deals["blank"],
         excluded=screen(at_the_middle(deals), config),
         problem="",
     )

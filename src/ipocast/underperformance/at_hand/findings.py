@@ -73,6 +73,7 @@ def _skill(table: Frame, results: Results, track: Track) -> Section:
         "Each case has its own fit, calibration and thresholds, and is scored on the holdout deals "
         "that have the inputs it uses. Brackets are 95% bootstrap intervals. Brier skill is "
         "against the rate before the holdout, so some of it is only keeping up with that rate. "
+        "Refits move a constant forecast, so even its AUC strays from 0.5. "
         f"The groups are {groups}."
     )
     title = "Skill before pricing, and by missing inputs"
