@@ -71,7 +71,8 @@ def _skill(table: Frame, results: Results, track: Track) -> Section:
     groups = "; ".join(f"{g}: {', '.join(names)}" for g, names in track.inputs.groups.items())
     text = (
         "Each case has its own fit, calibration and thresholds, and is scored on the holdout deals "
-        "that have the inputs it uses. Brackets are 95% bootstrap intervals. Brier skill is "
+        "that have the inputs it uses. The first is for reference: live, such deals get the task's "
+        "own model. Brackets are 95% bootstrap intervals. Brier skill is "
         "against the rate before the holdout, so some of it is only keeping up with that rate. "
         "Refits move a constant forecast, so even its AUC strays from 0.5. "
         f"The groups are {groups}."
