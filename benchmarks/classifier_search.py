@@ -3,11 +3,8 @@
 Both sides search the paper's seven tunable tree classifiers, over the same settings, features and
 folds, on one thread, for the least uncalibrated log loss. The rival makes `RIVAL_TRIALS` trials of
 each. Ours is timed until the mean of its seven best scores is as good as the rival's.
-
-Run `IPOCAST_MARKETS=PATH python benchmarks/classifier_search.py`.
 """
 
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -30,12 +27,11 @@ from sklearn.preprocessing import OneHotEncoder, QuantileTransformer
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
+from benchmarks.common import development_rows
 from ipocast.core.catalog import load_task
 from ipocast.core.model import features
 from ipocast.evaluation.calibration import EDGE
-from ipocast.evaluation.splits import cross_validation, newest
-from ipocast.market.reader import read_market
-from ipocast.training.holdout import development
+from ipocast.evaluation.splits import cross_validation
 from ipocast.training.judging import Judge
 from ipocast.training.lab import Lab
 from ipocast.training.pool import settle
@@ -71,10 +67,7 @@ class Anova(SelectorMixin, BaseEstimator):
 def korea() -> Judge:
     models = {name: {} for name in ("base_rate", *RIVALS)}
     task = load_task("underperformance", {"search": {"batch": BATCH}, "models": models})
-    market = read_market(Path(os.environ["IPOCAST_MARKETS"]) / "korea")
-    examples = task.examples(market, market).dropna(subset="known_at")
-    examples = examples.assign(holdout=newest(examples, market.config.holdout_from))
-    examples = development(examples, given=False).reset_index(drop=True)
+    examples = development_rows(task, "korea")
     return Judge(task, examples, cross_validation(examples, task.params.folds))
 
 
@@ -146,7 +139,7 @@ def ours(judge: Judge, name: str) -> np.ndarray:
     return np.column_stack([times, np.minimum.accumulate(losses)])[BATCH - 1 :: BATCH]
 
 
-def race() -> dict:
+def measure() -> list[dict]:
     settle()
     judge = korea()
     their_times, their_losses = np.transpose([rival(judge, name) for name in RIVALS])
@@ -154,7 +147,7 @@ def race() -> dict:
     times, losses = curves[..., 0].sum(axis=0), curves[..., 1].mean(axis=0)
     matched = np.flatnonzero(losses <= their_losses.mean())
     at = matched[0] if len(matched) else len(times) - 1
-    return {
+    found = {
         "work": "Classifier search on korea, to the same cross-validated score",
         # A search that never gets there has no speed-up.
         "ratio": float(their_times.sum() / times[at]) if len(matched) else 0.0,
@@ -166,13 +159,4 @@ def race() -> dict:
         "rival's log loss": float(their_losses.mean()),
         "ratio at equal trials": float(their_times.sum() / times[RIVAL_TRIALS // BATCH - 1]),
     }
-
-
-def measure() -> list[dict]:
-    found = race()
-    return [{key: found[key] for key in ("work", "ratio", "must", "ours", "rival")}]
-
-
-if __name__ == "__main__":
-    for key, value in race().items():
-        print(f"{key}: {value:.4g}" if isinstance(value, float) else f"{key}: {value}")
+    return [found]

@@ -24,6 +24,7 @@ def test_the_desk_shows_everything_logs_once_and_names_stale_data(workspace, ipo
         assert all(
             words in text for words in (*HEADINGS, *young, "simulated", "Stale data: offerings")
         )
+    assert "If priced below" in page
     assert page.count("<img") == 1 + len(young)
 
 

@@ -1,14 +1,13 @@
 """Every model's holdout scores, with intervals, paired tests and breakdowns."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ipocast.core.metric import Metric, arrays
 from ipocast.core.model import Frame
+from ipocast.evaluation.sizes import size_bands, size_cuts
 from ipocast.evaluation.uncertainty import Sample, interval
 
 
@@ -61,17 +60,6 @@ def scorecard(
 def common_groups(truth: Frame, development: Frame) -> dict[str, pd.Series]:
     """Years, and deal sizes cut at the development period's thirds."""
     groups = {"year": truth["dated"].dt.year}
-    if "deal_size" in truth and development["deal_size"].nunique() >= 3:
-        cuts = sorted(
-            {float(f"{q:.2g}") for q in development["deal_size"].quantile([1 / 3, 2 / 3])}
-        )
-        edges = [_short(cut) for cut in cuts]
-        names = [f"under {edges[0]}", *(f"{a} to {b}" for a, b in pairwise(edges))]
-        names.append(f"{edges[-1]} or more")
-        sizes = pd.cut(truth["deal_size"], [-np.inf, *cuts, np.inf], right=False, labels=names)
-        groups["deal size"] = sizes.cat.add_categories("unknown").fillna("unknown")
+    if "deal_size" in truth and (cuts := size_cuts(development["deal_size"])):
+        groups["deal size"] = size_bands(truth["deal_size"], cuts)
     return groups
-
-
-def _short(amount: float) -> str:
-    return f"{amount / 1e6:,g} million" if amount >= 1e6 else f"{amount:,g}"

@@ -14,7 +14,7 @@ from ipocast.core.model import CONTEXT, FEATURE, Array, Frame
 from ipocast.market.context import first_day_returns, macro
 from ipocast.market.listings import outcome_known_at
 from ipocast.market.market import Market
-from ipocast.market.months import Months, first_months
+from ipocast.market.months import months_of
 from ipocast.underperformance.features import REVISION, SIZE, deal_features, sizes, value_units
 from ipocast.underperformance.labels import last_closes, squashed, stated_returns
 
@@ -59,11 +59,6 @@ class History:
     by_size: dict[float, tuple[Record, Record]]
     terms: dict[str, Record]
     value_units: Record
-
-
-@lru_cache(maxsize=1)
-def months_of(market: Market) -> Months:
-    return first_months(market)
 
 
 # Kept, as a server is asked about the same market again and again.

@@ -6,7 +6,8 @@ from ipocast.core.model import Frame
 from ipocast.market.config import MarketConfig
 from ipocast.market.listings import listing_as_of, screen
 from ipocast.market.market import Market
-from ipocast.underperformance.climate import climate, months_of
+from ipocast.market.months import months_of
+from ipocast.underperformance.climate import climate
 from ipocast.underperformance.features import SIZE, deal_features
 from ipocast.underperformance.inputs import blanks
 from ipocast.underperformance.labels import outcomes

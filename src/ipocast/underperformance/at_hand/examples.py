@@ -7,8 +7,9 @@ from ipocast.core.model import CONTEXT, FEATURE, Array, Frame, columns
 from ipocast.market.config import MarketConfig
 from ipocast.market.listings import listing_as_of, screen
 from ipocast.market.market import Market
+from ipocast.market.months import months_of
 from ipocast.underperformance.at_hand.cases import COMPLETE, case_for, cases, unpriced
-from ipocast.underperformance.climate import months_of, value_unit
+from ipocast.underperformance.climate import value_unit
 from ipocast.underperformance.examples import deal_examples
 from ipocast.underperformance.features import deal_features
 from ipocast.underperformance.inputs import Inputs, blanks

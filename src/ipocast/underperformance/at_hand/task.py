@@ -9,12 +9,12 @@ import pandas as pd
 
 from ipocast.core.model import Frame
 from ipocast.market.market import Market
+from ipocast.market.months import months_of
 from ipocast.underperformance import beliefs as believing
 from ipocast.underperformance import scores
 from ipocast.underperformance.at_hand.cases import cases
 from ipocast.underperformance.at_hand.examples import every_case, wanting
 from ipocast.underperformance.at_hand.scenarios import SCENARIOS, scenarios, typical_prices
-from ipocast.underperformance.climate import months_of
 from ipocast.underperformance.examples import ahead
 from ipocast.underperformance.inputs import Inputs
 from ipocast.underperformance.labels import outcomes
