@@ -37,7 +37,7 @@ def test_a_champion_set_by_hand_in_the_ui_is_honoured(peak_workspace, page, ipoc
         page.get_by_role("link", name="demo-peak").first.click()
         expect(page.get_by_role("columnheader", name="uss_peak").first).to_be_visible()
         assert page.get_by_text("Ask questions about your").count() == 0
-        page.get_by_role("link", name="(selected)").click()
+        page.get_by_role("link", name="(selected)").first.click()
         expect(page.get_by_text("code_version").first).to_be_visible()
         page.get_by_role("tab", name="Artifacts").click()
         expect(page.get_by_text("index.html").first).to_be_visible()

@@ -142,6 +142,7 @@ def test_the_documented_ways_to_forecast_agree(workspace, ipocast):
     assert len(shell(workspace, ["python", "-c", script + check]).table) == 1
 
     printed, rows, replies = ipocast("predict", "peak").table, open_request("peak"), []
+    before = logged(workspace)
     for command in servers.splitlines():
         with server(workspace, command.removesuffix(" --port 5001")) as address:
 
@@ -160,7 +161,7 @@ def test_the_documented_ways_to_forecast_agree(workspace, ipocast):
                 reply = post(bad)
                 assert reply.status_code == 400
                 assert cause in reply.json()["message"]
-        assert logged(workspace) == sorted([*printed["ticker"], "NEW"])
+        assert logged(workspace) == sorted([*before, "NEW"])
     assert replies[0] == replies[1]
     assert json.loads(replies[0])["predictions"][0]["peak_price"] >= 27.3 - 1e-9
 

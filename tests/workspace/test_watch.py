@@ -24,7 +24,6 @@ def test_the_desk_shows_everything_logs_once_and_names_stale_data(workspace, ipo
         assert all(
             words in text for words in (*HEADINGS, *young, "simulated", "Stale data: offerings")
         )
-    assert "If priced below" in page
     assert page.count("<img") == 1 + len(young)
 
 
@@ -41,6 +40,13 @@ def test_a_replay_sees_only_what_was_public_and_marks_what_is_in_sample(
     assert "in sample" in late.out.partition("Listings in their first")[2]
     assert "stale" not in late.out.lower()
     assert logged(workspace) == []
+
+
+def test_deals_without_a_price_get_scenarios_and_reasons(workspace, ipocast, tmp_path):
+    write_market(small_market(), tmp_path / "later")
+    outcome = ipocast("watch", "--as-of", "2025-09-05", "--market", tmp_path / "later")
+    deals = outcome.out.partition("Upcoming deals")[2].partition("Listings in their first")[0]
+    assert all(words in deals for words in ("If priced below", "Main reasons", "before pricing"))
 
 
 def test_a_task_with_no_model_does_not_stop_the_rest(peak_workspace, ipocast):

@@ -37,6 +37,7 @@ def explain(
 
     from ipocast.cli.reasons import check_few, named, report
     from ipocast.cli.subjects import Subject
+    from ipocast.core.console import console
     from ipocast.core.workspace import Workspace
     from ipocast.serving.choosing import choose
 
@@ -48,8 +49,9 @@ def explain(
     chosen = predictor.options(options.preference(risk, loss, missed_gain))
     cases = named(asked.cases(predictor), which or [])
     if which and not (cases or since or deals or bars):
-        # What is not open is sought in the past.
-        cases = named(replace(asked, since=datetime(1900, 1, 1)).cases(predictor), which)
+        # What is not open is sought in the past, whose other listings' faults are beside the point.
+        with console.capture():
+            cases = named(replace(asked, since=datetime(1900, 1, 1)).cases(predictor), which)
     check_few(cases, predictor.bundle.task.keys, which or [])
     predictor.announce()
     report(cases, chosen, out)

@@ -106,9 +106,8 @@ def type_cells(sheet: Sheet, schema: Schema, config: MarketConfig) -> Typed:
         values[name] = _finish(parsed[name], kind)
         blank = pd.isna(raw[name].array)
         expected = _EXPECTED.get(kind, "a number")
-        for at in np.flatnonzero(pd.isna(values[name].array) & ~blank):
-            cell = str(raw[name].iloc[at])[:40]
-            faults.setdefault(raw.index[at], f"{name} {cell!r} is not {expected}")
+        for row in raw.index[pd.isna(values[name].array) & ~blank]:
+            faults.setdefault(row, f"{name} {str(raw[name][row])[:40]!r} is not {expected}")
         if schema.columns[name].needs == "value":
             for row in raw.index[blank]:
                 faults.setdefault(row, f"{name} is blank")

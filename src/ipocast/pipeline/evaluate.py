@@ -113,7 +113,7 @@ def _score(
     pairs = [(name, plan.baseline) for name in terms if name != plan.baseline]
     pairs += [pair for pair in combinations(leaders, 2) if plan.baseline not in pair]
     scored = judge.truth.loc[terms[plan.selected].index]
-    listings = scored.groupby(task.subject).ngroup().to_numpy()
+    listings = scored.groupby(task.subject, sort=False).ngroup().to_numpy()
     sample = Sample(scored["dated"], task.unit, task.params.resamples, task.params.seed, listings)
     groups = common_groups(judge.truth, development(judge.examples, given)) | task.groups(
         judge.truth
