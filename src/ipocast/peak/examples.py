@@ -9,7 +9,7 @@ import pandas as pd
 from ipocast.core.model import CONTEXT, Array, Frame, columns
 from ipocast.market.listings import Reasons
 from ipocast.market.market import Market
-from ipocast.market.months import WEEK, Months, months_of
+from ipocast.market.months import WEEK, WINDOW, Months, months_of
 from ipocast.market.terms import deal_terms
 from ipocast.peak.features import prospectus, week_one
 from ipocast.peak.labels import labels, later_path
@@ -43,7 +43,8 @@ def about(months: Months, market: Market, day: int) -> dict[str, Any]:
         "dated": listings["listing_date"],
         "as_of": months.dates[:, day - 1],
         "known_at": listings["window_end"].where(labelled),
-        "open": ~labelled & (listings["window_end"] > market.through),
+        "open": ~labelled
+        & listings["listing_date"].between(market.through - WINDOW, market.through, "right"),
         "excluded": listings["screened_out"],
         "problem": problems.first,
         "unlabelled": listings["unlabelled"],
@@ -69,10 +70,20 @@ def with_known_terms(examples: Frame, market: Market) -> Frame:
 
     Such a file may name no ticker, so the listing is known by its date, offer price and week one.
     """
-    bare, ipos = examples[~examples["has_context"]], market.tables.get("ipos")
-    if ipos is None or not (same_day := ipos["listing_date"].isin(bare["listing_date"])).any():
+    bare = examples[~examples["has_context"]]
+    if bare.empty or not {"ipos", "bars"} <= set(market.tables):
         return examples
-    known = peak_examples(replace(market, tables={**market.tables, "ipos": ipos[same_day]}))
+    ipos, bars = market.tables["ipos"], market.tables["bars"]
+    ipos = ipos[
+        ipos["listing_date"].isin(bare["listing_date"])
+        & ipos["offer_price"].isin(bare["offer_price"])
+    ]
+    if ipos.empty:
+        return examples
+    bars = bars[
+        bars["date"].between(ipos["listing_date"].min(), ipos["listing_date"].max() + WINDOW)
+    ]
+    known = peak_examples(replace(market, tables={"ipos": ipos, "bars": bars}))
     names, prices = [*columns(examples, CONTEXT), "has_context"], ["high", "low", "close"]
     marks = bare[["listing_date", "offer_price", *prices]].reset_index(names="row")
     pairs = marks.merge(known, on=["listing_date", "offer_price"], suffixes=("_file", ""))

@@ -60,6 +60,7 @@ def prepare(workspace: Workspace, task: Task[Any]) -> None:
 
 
 def _coverage(screened: Frame) -> list[dict[str, int]]:
+    screened = screened[screened["primary"]] if "primary" in screened else screened
     years = screened["known_at"].notna().groupby(screened["dated"].dt.year)
     return [
         {"year": int(year), "labelled": int(known.sum()), "unlabelled": int((~known).sum())}

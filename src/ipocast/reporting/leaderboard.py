@@ -125,5 +125,5 @@ def trust(scores: Scores) -> str:
         f"Cross-validation selected {selected}. {metric['label']} on the holdout is "
         f"{with_interval(scores, selected, metric['name'])} ({metric['better']} is better), "
         f"against {cell(scores['holdout'][baseline][metric['name']])} for {baseline}, the best "
-        f"baseline. {verdict} (p-value {p_text(test['p_value'])})."
+        f"baseline in cross-validation. {verdict} (p-value {p_text(test['p_value'])})."
     )

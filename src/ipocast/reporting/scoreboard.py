@@ -1,6 +1,7 @@
 """The sections that every task's chapter has, around its own."""
 
 from dataclasses import replace
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -44,16 +45,16 @@ def _colour(scores: Scores, model: str) -> str:
 
 def _intervals(scores: Scores) -> Figure:
     models, metrics = ranked(scores), [m for m in headline(scores) if m["better"]][:4]
-    figure, axes = canvas(1, len(metrics), 1 + 0.26 * len(models), sharey=True, squeeze=False)
+    figure, axes = canvas(1, len(metrics), 1.2 + 0.26 * len(models), sharey=True, squeeze=False)
     for axis, metric in zip(axes[0], metrics, strict=True):
         for place, model in enumerate(models):
             colour = _colour(scores, model)
             axis.plot(scores["intervals"][model][metric["name"]], [place] * 2, color=colour, lw=1.2)
             axis.plot(scores["holdout"][model][metric["name"]], place, "o", color=colour, ms=5)
-        axis.set(title=metric["label"], xlabel=f"{metric['better']} is better")
+        axis.set(title=fill(metric["label"], 20), xlabel=f"{metric['better']} is better")
         axis.locator_params(axis="x", nbins=4)
     axes[0, 0].set_yticks(range(len(models)), [role(scores, model) for model in models])
-    axes[0, 0].invert_yaxis()
+    axes[0, 0].set_ylim(len(models) - 0.5, -0.5)
     return figure
 
 
@@ -101,10 +102,11 @@ def _coverage(scores: Scores) -> Section:
     axis.bar(
         years["year"], years["unlabelled"], bottom=years["labelled"], color=PALE, label="not known"
     )
-    axis.set(ylabel="examples", xticks=years["year"][:: int(np.ceil(len(years) / 12))])
+    axis.set(ylabel=scores["unit"], xticks=years["year"][:: int(np.ceil(len(years) / 12))])
     figure.legend(loc="outside upper left", ncols=2)
     text = (
-        f"{years['labelled'].sum():,} examples have a known outcome. {years['unlabelled'].sum():,} "
+        f"{years['labelled'].sum():,} {scores['unit']} have a known outcome. "
+        f"{years['unlabelled'].sum():,} "
         "have none, and are never trained on or scored."
     )
     if scores["screened_out"]:

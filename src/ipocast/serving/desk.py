@@ -64,29 +64,21 @@ class Watch:
         options = {key: value for key, value in self.options.items() if key in task.options}
         # A replay is no live forecast, so it is not logged.
         ledger = None if self.as_of else Ledger(self.workspace.ledger)
-        tables, panels = [], []
+        tables, panels = [pd.DataFrame(columns=["order"])], []
         for case in in_market(predictor, predictor.screened(market), None):
-            if len(case.examples):
-                own, made = (
-                    case.predictor.bundle.task,
-                    case.predictor.forecast(case.examples, options, ledger),
-                )
-                shown = own.watchlist(case.examples, made, self.today)
-                tables.append(_annotated(case, shown, made.loc[shown.index]))
-                drawn = (
-                    own.panels(case.examples.loc[shown.index], made.loc[shown.index])
-                    if len(shown)
-                    else []
-                )
-                panels += drawn
-        table = (
-            pd.concat(tables).sort_values("order", kind="stable").drop(columns="order")
-            if tables
-            else pd.DataFrame()
-        )
-        return Part(
-            task.desk, f"{predictor.title}: {predictor.standing}.", table.fillna(""), panels
-        )
+            if case.examples.empty:
+                continue
+            own = case.predictor.bundle.task
+            made = case.predictor.forecast(case.examples, options, ledger)
+            shown = own.watchlist(case.examples, made, self.today)
+            tables.append(_annotated(case, shown, made.loc[shown.index]))
+            for dated, rows in case.examples.loc[shown.index].groupby("dated"):
+                panels += [(dated, panel) for panel in own.panels(rows, made.loc[rows.index])]
+        table = pd.concat(tables).sort_values("order", kind="stable").drop(columns="order")
+        # A column that only some cases have may have come after the note.
+        table = table[sorted(table, key=lambda name: name == "Note")].fillna("")
+        drawn = [panel for _, panel in sorted(panels, key=lambda pair: pair[0])]
+        return Part(task.desk, f"{predictor.title}: {predictor.standing}.", table, drawn)
 
 
 def _annotated(case: Case, shown: Frame, made: Frame) -> Frame:

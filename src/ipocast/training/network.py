@@ -90,6 +90,7 @@ class Network(Model):
             name: values.unflatten(0, (len(parts), self.seeds)).numpy()
             for name, values in trained.outputs[best].items()
         }
+        trained.outputs.clear()
         beliefs = pd.concat(
             self.beliefs(
                 state, {name: v[fold, :, : len(frame)] for name, v in outputs.items()}, blind(frame)

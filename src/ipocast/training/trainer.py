@@ -147,4 +147,7 @@ def train_stack(
         # Named outright, so that Lightning does not probe for a cluster to join.
         plugins=[LightningEnvironment()],
     ).fit(training, Epoch(data.sizes.tolist(), model.batch_size, seed))
+    # Lightning's objects refer to each other, and would keep these until the next full collection.
+    for stack in filter(None, (data, training.valid_data)):
+        stack.tensors.clear()
     return training

@@ -58,7 +58,7 @@ class Underperformance(Task[UnderperformanceParams]):
             "for deals that lack the main inputs, which the at_hand moment forecasts and scores.",
             "Deals that investors are allocated in full are mostly the weak ones, so a return from "
             "the offer price is not a return that anyone could count on.",
-            "Listings without an outcome are left out, and many of them later failed.",
+            "Listings without an outcome are left out, and vendors drop those later delisted.",
         )
 
     def needs(self, market: Market) -> str | None:

@@ -97,9 +97,6 @@ class AtHand(Underperformance):
     def deputies(self, terms: Mapping[str, Frame], selected: str) -> dict[str, str]:
         return {}
 
-    def groups(self, truth: Frame) -> dict[str, pd.Series]:
-        return {"case": truth["case"]}
-
     def inputs(self, examples: Frame) -> dict[str, list[str]]:
         renamed = {"offer_price": "offer_price or the range's middle"}
         return {renamed.get(name, name): own for name, own in super().inputs(examples).items()}
