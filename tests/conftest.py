@@ -16,3 +16,8 @@ def markets():
     if not os.environ.get("IPOCAST_MARKETS"):
         pytest.skip("IPOCAST_MARKETS does not name the real markets")
     return Path(os.environ["IPOCAST_MARKETS"]).resolve()
+
+
+def pytest_make_parametrize_id(val):
+    # Compressed bytes hold a time, and parallel workers must all give a test the same name.
+    return "bytes" if isinstance(val, bytes) else None
