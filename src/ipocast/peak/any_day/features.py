@@ -54,7 +54,9 @@ def so_far(months: Months, day: int) -> dict[str, Array]:
         "x_return": (last - np.log(before[:, -1])) / daily,
         "x_week": (last - np.log(before[:, max(day - WEEK, 0)])) / daily,
         "x_finish": (last - np.log(high[:, -1] * low[:, -1]) / 2) / daily,
-        "x_volume": np.log(np.where(usual > 0, volume[:, -1] / usual, 1) + 0.05),
+        "x_volume": np.log(
+            np.divide(volume[:, -1], usual, out=np.ones_like(usual), where=usual > 0) + 0.05
+        ),
         "x_offer_price": np.log(months.listings["offer_price"].to_numpy()),
         "x_day": np.full(len(last), np.log(day)),
         "x_first": np.full(len(last), 1 / day),
