@@ -89,7 +89,7 @@ def watch(
     desk = Watch(
         workspace, market or workspace.market, day, options.preference(risk, loss, missed_gain)
     ).desk()
-    desk.print()
     with replacing(page := out or workspace.reports() / "watch.html") as draft:
         draft.write_text(desk.page(), "utf-8")
+    desk.print()
     say(f"Wrote {page}")
