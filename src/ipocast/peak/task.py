@@ -66,7 +66,7 @@ class Peak(Task[PeakParams]):
         return None if {"ipos", "bars"} <= set(market.tables) else "the ipos and bars tables"
 
     def examples(self, market: Market, context: Market | None) -> Frame:
-        # Market context (index, VIX, recent deals) did not raise cross-validated skill.
+        # Market context (index, VIX, recent deals) gave no consistent gain in cross-validation.
         return peak_examples(market)
 
     def requested(self, request: Market, context: Market | None) -> Frame:
