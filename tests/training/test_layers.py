@@ -46,3 +46,13 @@ def test_encoder_layer(days):
         for own, other in ((stack.first_norm, plain.norm1), (stack.second_norm, plain.norm2)):
             other.weight.data, other.bias.data = own.weight[member, 0], own.bias[member, 0]
         torch.testing.assert_close(stack(days)[member], plain(days[member]))
+
+
+def test_dropout_drops_its_share_independently_and_keeps_the_mean():
+    torch.manual_seed(0)
+    drop, ones = layers.Dropout(0.3), torch.ones(100_001, 5)
+    dropped = drop(ones)
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / 0.7])
+    assert dropped.mean(0).tolist() == pytest.approx([1] * 5, abs=0.01)
+    torch.testing.assert_close(dropped.T.corrcoef(), torch.eye(5), atol=0.02, rtol=0)
+    assert drop.eval()(ones).equal(ones)

@@ -3,9 +3,10 @@ import pandas as pd
 import torch
 from torch import nn
 
+from ipocast.training.batches import Epoch, Stack
 from ipocast.training.layers import Linear
 from ipocast.training.network import Network
-from ipocast.training.trainer import Epoch, train_stack
+from ipocast.training.trainer import train_stack
 
 
 class Module(nn.Module):
@@ -66,6 +67,20 @@ def test_an_epoch_shows_each_member_each_of_its_rows_once():
     seen = torch.cat(list(Epoch([10, 37], batch_size=16, seed=0)), dim=1).numpy()
     for member, size in enumerate([10, 37]):
         assert sorted(row for row in seen[member] if row < size) == list(range(size))
+
+
+def test_a_stack_gives_each_seed_its_folds_rows_and_pads_a_narrower_fold():
+    narrow = {"x": np.array([[1.0], [2.0]]), "y": np.array([True, False])}
+    wide = {"x": np.array([[3.0, 4.0], [5.0, 6.0], [7.0, 8.0]]), "y": np.array([0, 0, 1])}
+    batch, shares = Stack([narrow, wide], seeds=2).take(torch.tensor([[1, 2], [0, 1]] * 2))
+    assert batch["x"].tolist() == [
+        [[2, 0], [1, 0]],
+        [[1, 0], [2, 0]],
+        [[5, 6], [7, 8]],
+        [[3, 4], [5, 6]],
+    ]
+    assert batch["y"].tolist() == [[0, 1], [1, 0], [0, 1], [0, 0]]
+    assert shares.tolist() == [[1, 0], [0.5, 0.5], [0.5, 0.5], [0.5, 0.5]]
 
 
 def test_validation_settles_on_the_median_best_epoch_and_reads_every_fold_there():

@@ -84,6 +84,15 @@ class Model(Strict):
         return examples if self.context else examples.drop(columns=columns(examples, CONTEXT))
 
 
+def nested(prefix: str, state: State) -> State:
+    """A part's state, named so that it can lie in its owner's, which is one flat table."""
+    return {prefix + name: value for name, value in state.items()}
+
+
+def unnested(prefix: str, state: State) -> State:
+    return {name.removeprefix(prefix): v for name, v in state.items() if name.startswith(prefix)}
+
+
 def columns(examples: Frame, *prefixes: str) -> list[str]:
     return [name for name in examples.columns if name.startswith(prefixes)]
 

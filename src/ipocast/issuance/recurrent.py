@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from ipocast.training.layers import LSTM, Linear
+from ipocast.training.layers import LSTM, Dropout, Linear
 from ipocast.training.network import Batch, Shapes
 
 
@@ -14,7 +14,7 @@ class Recurrent(nn.Module):
         self, members: int, shapes: Shapes, hidden: int, outputs: int, dropout: float
     ) -> None:
         super().__init__()
-        self.drop = nn.Dropout(dropout)
+        self.drop = Dropout(dropout)
         self.lstm = LSTM(members, shapes["weeks"][-1], hidden)
         self.head = Linear(members, hidden + shapes["extra"][-1], outputs)
 

@@ -10,7 +10,7 @@ from ipocast.evaluation.metrics import LEVELS
 from ipocast.market.months import MAX_DAYS, WEEK
 from ipocast.peak.beliefs import EXCESS_LEVELS
 from ipocast.peak.labels import LATER_DAYS, PATH, TYPES
-from ipocast.training.layers import LayerNorm, Linear
+from ipocast.training.layers import Dropout, LayerNorm, Linear
 from ipocast.training.network import Batch
 
 # The heads that the mixture of experts has one of for each path type.
@@ -39,7 +39,7 @@ class Heads(nn.Module):
         super().__init__()
         self.outputs, self.copies, count = outputs, copies, len(outputs) * copies
         self.first = nn.Sequential(
-            Linear(members, size, count * (size // 2)), nn.GELU(), nn.Dropout(dropout)
+            Linear(members, size, count * (size // 2)), nn.GELU(), Dropout(dropout)
         )
         self.second = Linear(members * count, size // 2, max(outputs.values()))
 
@@ -62,7 +62,7 @@ class PeakModule(nn.Module):
             Linear(members, size + extra, size),
             LayerNorm(members, size),
             nn.GELU(),
-            nn.Dropout(dropout),
+            Dropout(dropout),
         )
         self.routed = Heads(members, size, ROUTED, len(TYPES) if experts else 1, dropout)
         self.shared = Heads(members, size, SHARED, 1, dropout)

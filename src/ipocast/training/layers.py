@@ -38,6 +38,21 @@ class LayerNorm(nn.Module):
         return torch.addcmul(self.bias, rows, self.weight).view(x.shape)
 
 
+class Dropout(nn.Module):
+    """Drawing PyTorch's own mask took a sixth of a step. Here one draw decides four values."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.rate):
+            return x
+        bits = x.new_empty(-(-x.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = bits.view(torch.int16)[: x.numel()].view(x.shape).to(x.dtype)
+        return x * draws.ge_((self.rate - 0.5) * 2**16).div_(1 - self.rate)
+
+
 class GRU(nn.Module):
     """One layer: [members, batch, steps, inputs] to the last state [members, batch, hidden]."""
 
@@ -86,7 +101,7 @@ class EncoderLayer(nn.Module):
         self.merge = Linear(members, size, size)
         nn.init.zeros_(self.attend.bias)
         nn.init.zeros_(self.merge.bias)
-        self.drop = nn.Dropout(dropout)
+        self.drop = Dropout(dropout)
         self.feed = nn.Sequential(
             Linear(members, size, inner), nn.GELU(), self.drop, Linear(members, inner, size)
         )
@@ -95,8 +110,9 @@ class EncoderLayer(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         split = self.attend(x).unflatten(-1, (3, self.heads, -1))
         query, key, value = split.permute(3, 0, 1, 4, 2, 5).contiguous().unbind(0)
-        weights = (query @ key.mT * query.shape[-1] ** -0.5).softmax(-1)
-        attended = (self.drop(weights) @ value).transpose(2, 3).flatten(-2)
+        # A softmax along a short last axis is many times slower than one along the first.
+        weights = (query @ key.mT * query.shape[-1] ** -0.5).movedim(-1, 0).softmax(0)
+        attended = (self.drop(weights).movedim(0, -1) @ value).transpose(2, 3).flatten(-2)
         x = self.first_norm(x + self.drop(self.merge(attended)))
         encoded: Tensor = self.second_norm(x + self.drop(self.feed(x)))
         return encoded

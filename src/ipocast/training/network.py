@@ -4,13 +4,12 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, TypeAlias
 
-import numpy as np
 import pandas as pd
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from ipocast.core.model import Array, Frame, Model, State, Validation, blind
+from ipocast.core.model import Array, Frame, Model, State, Validation, blind, nested, unnested
 
 Arrays: TypeAlias = dict[str, Array]
 # Tensors of shape [members, batch, ...].
@@ -69,9 +68,8 @@ class Network(Model):
 
         state, data = self.learn(train, seed)
         trained = train_stack(self, [data], [], seed)
-        weights = {WEIGHT + name: w.cpu().numpy() for name, w in trained.kept.state_dict().items()}
         shapes = {name: list(values.shape[1:]) for name, values in data.items()}
-        return {**state, **weights, "shapes": shapes, "curves": trained.curves}
+        return {**state, **weights_of(trained.kept), "shapes": shapes, "curves": trained.curves}
 
     def cross_validate(self, parts: Sequence[tuple[Frame, Frame]], seed: int) -> Validation:
         from ipocast.training.trainer import train_stack
@@ -85,10 +83,9 @@ class Network(Model):
         trained = train_stack(self, data, held, seed)
         # Every fold is read at the one epoch that the refit will use. Reading each at its own
         # best would flatter the networks against models that get no such peek.
-        best = int(np.median(np.argmin(trained.fold_scores, axis=0)))
         outputs = {
             name: values.unflatten(0, (len(parts), self.seeds)).numpy()
-            for name, values in trained.outputs[best].items()
+            for name, values in trained.outputs[trained.best].items()
         }
         trained.outputs.clear()
         beliefs = pd.concat(
@@ -97,15 +94,13 @@ class Network(Model):
             )
             for fold, (state, frame) in enumerate(zip(states, valid, strict=True))
         )
-        return Validation(beliefs, {"epochs": best + 1}, trained.curves)
+        return Validation(beliefs, {"epochs": trained.best + 1}, trained.curves)
 
     def restore(self, state: State) -> nn.Module:
         """The fitted module, on the CPU and ready to forecast."""
         with torch.random.fork_rng(devices=[]):
             module = self.architecture(self.seeds, state["shapes"])
-        weights = {name: torch.tensor(state[WEIGHT + name]) for name in module.state_dict()}
-        module.load_state_dict(weights)
-        return module.eval()
+        return with_weights(module, state)
 
     def predict(self, state: State, examples: Frame) -> Frame:
         # In double precision, a forecast does not depend on which rows it is asked with.
@@ -118,3 +113,13 @@ class Network(Model):
         with torch.inference_mode():
             outputs = state[READY](batch)
         return self.beliefs(state, {name: v.numpy() for name, v in outputs.items()}, examples)
+
+
+def weights_of(module: nn.Module) -> State:
+    """As plain arrays, so that what a GPU trained loads anywhere."""
+    return nested(WEIGHT, {name: w.cpu().numpy().copy() for name, w in module.state_dict().items()})
+
+
+def with_weights(module: nn.Module, state: State) -> nn.Module:
+    module.load_state_dict({name: torch.tensor(w) for name, w in unnested(WEIGHT, state).items()})
+    return module.eval()

@@ -1,7 +1,8 @@
 """The Lightning module that trains a stack of folds and seeds together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
+from statistics import median_low
 
 import lightning
 import numpy as np
@@ -10,54 +11,8 @@ from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from torch import Tensor
 
 from ipocast.core.errors import InputError
+from ipocast.training.batches import Epoch, Stack
 from ipocast.training.network import Arrays, Batch, Network
-
-
-class Stack:
-    """Each fold's arrays, zero-padded to a common shape and repeated for each seed."""
-
-    def __init__(self, folds: Sequence[Arrays], seeds: int) -> None:
-        self.sizes = np.repeat([len(next(iter(fold.values()))) for fold in folds], seeds)
-        self.tensors: Batch = {}
-        for name in folds[0]:
-            shape = np.max([fold[name].shape for fold in folds], axis=0)
-            padded = [np.pad(f[name], [(0, n) for n in shape - f[name].shape]) for f in folds]
-            self.tensors[name] = torch.tensor(np.repeat(padded, seeds, axis=0), dtype=torch.float32)
-
-    def take(self, rows: Tensor) -> tuple[Batch, Tensor]:
-        """The rows [members, batch] of each member, and their weights in that member's mean.
-
-        A row past a member's end stands in its first row, at no weight.
-        """
-        real = rows < torch.as_tensor(self.sizes, device=rows.device)[:, None]
-        members, rows = torch.arange(len(rows), device=rows.device)[:, None], rows * real
-        batch = {name: values[members, rows] for name, values in self.tensors.items()}
-        return batch, real / real.sum(1, keepdim=True).clamp(min=1)
-
-    def to(self, device: torch.device) -> None:
-        self.tensors = {name: values.to(device) for name, values in self.tensors.items()}
-
-
-class Epoch:
-    """Shuffled batches of row numbers. Every member passes once through its own rows.
-
-    All members take the same number of steps, so a smaller fold's batches are smaller.
-    """
-
-    def __init__(self, sizes: Sequence[int], batch_size: int, seed: int) -> None:
-        self.sizes, self.random = sizes, np.random.default_rng(seed)
-        self.steps = -(-max(sizes) // batch_size)
-
-    def __len__(self) -> int:
-        return self.steps
-
-    def __iter__(self) -> Iterator[Tensor]:
-        rows = np.tile(
-            np.arange(self.steps * -(-max(self.sizes) // self.steps)), (len(self.sizes), 1)
-        )
-        for member, size in enumerate(self.sizes):
-            self.random.shuffle(rows[member, :size])
-        return iter(torch.from_numpy(rows).view(len(rows), -1, self.steps).unbind(-1))
 
 
 class Training(lightning.LightningModule):
@@ -66,14 +21,15 @@ class Training(lightning.LightningModule):
     def __init__(self, model: Network, train: Stack, valid: Stack | None) -> None:
         super().__init__()
         self.model, self.train_data, self.valid_data = model, train, valid
-        shapes = {name: values.shape[2:] for name, values in train.tensors.items()}
-        self.module = model.architecture(len(train.sizes), shapes)
+        self.module = model.architecture(len(train.sizes), train.shapes)
         self.kept = deepcopy(self.module).requires_grad_(False) if model.averaging else self.module
         self.losses: list[Tensor] = []
         self.curves: dict[str, list[float]] = {"train_loss": []}
-        # For each epoch: each fold's checkpoint score, and the outputs on its validation rows.
+        # Each epoch's checkpoint score for each fold, and the median of the folds' best epochs.
         self.fold_scores: list[list[float]] = []
-        self.outputs: list[Batch] = []
+        self.best = 0
+        # The outputs on the validation rows, for each epoch that is some fold's best.
+        self.outputs: dict[int, Batch] = {}
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         self.weights: list[Tensor] = list(self.module.parameters())
@@ -124,10 +80,11 @@ class Training(lightning.LightningModule):
         self.module.train()
         scores = (self.model.checkpoint(outputs, batch) * shares).sum(1)
         self.fold_scores.append(scores.view(-1, self.model.seeds).mean(1).tolist())
-        self.outputs.append({name: values.cpu() for name, values in outputs.items()})
+        self.outputs[self.current_epoch] = {name: values.cpu() for name, values in outputs.items()}
+        bests: list[int] = np.argmin(self.fold_scores, axis=0).tolist()
+        self.best, self.outputs = median_low(bests), {e: self.outputs[e] for e in bests}
         self.curves.setdefault("valid_score", []).append(float(scores.mean()))
-        idle = self.current_epoch - np.median(np.argmin(self.fold_scores, axis=0))
-        if self.model.patience and idle >= self.model.patience:
+        if self.model.patience and self.current_epoch - self.best >= self.model.patience:
             self.trainer.should_stop = True
 
 
@@ -146,8 +103,8 @@ def train_stack(
         barebones=True,
         # Named outright, so that Lightning does not probe for a cluster to join.
         plugins=[LightningEnvironment()],
-    ).fit(training, Epoch(data.sizes.tolist(), model.batch_size, seed))
+    ).fit(training, Epoch(data.sizes, model.batch_size, seed))
     # Lightning's objects refer to each other, and would keep these until the next full collection.
     for stack in filter(None, (data, training.valid_data)):
-        stack.tensors.clear()
+        stack.table = torch.empty(0)
     return training

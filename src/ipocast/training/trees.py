@@ -9,6 +9,8 @@ from ipocast.core.model import Array, State
 
 # Paths followed at once: few enough to stay in the processor's cache.
 PATHS = 40_000
+# A forest's tree sees at most this many rows. Beyond it, trees cost more and only grow more alike.
+MOST_ROWS = 8_000
 
 
 class Tree(NamedTuple):

@@ -12,7 +12,7 @@ from pydantic import Field, PositiveInt
 
 from ipocast.core.model import Array, Choice, Span, State
 from ipocast.evaluation.calibration import logistic
-from ipocast.training.trees import Tree, flatten, total
+from ipocast.training.trees import MOST_ROWS, Tree, flatten, total
 from ipocast.underperformance.classifier import Classifier
 
 Share: TypeAlias = Annotated[float, Field(gt=0, le=1)]
@@ -53,12 +53,12 @@ def grow(
     random, (rows, width) = np.random.RandomState(seed), inputs.shape
     grower = DecisionTreeRegressor(random_state=random, **settings)
     inputs, targets = np.asfortranarray(inputs, np.float32), targets.astype(float)
-    trees = []
+    trees, taken = [], min(max(int(max_samples * rows), 1), MOST_ROWS)
     with config_context(skip_parameter_validation=True):
         for _ in range(n_estimators):
             counts, columns, seen = weights, np.arange(width), inputs
-            if bootstrap or max_samples < 1:
-                drawn = random.choice(rows, max(int(max_samples * rows), 1), bootstrap)
+            if bootstrap or taken < rows:
+                drawn = random.choice(rows, taken, bootstrap)
                 counts = np.bincount(drawn, minlength=rows) * (1.0 if weights is None else weights)
             if subspace:
                 columns = random.choice(width, max(int(subspace * width), 1), bootstrap_features)

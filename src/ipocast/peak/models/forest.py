@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 
 from ipocast.core.model import Array, Span, State
 from ipocast.peak.analogues import DRAWS, Analogues
-from ipocast.training.trees import Tree, flatten, leaves
+from ipocast.training.trees import MOST_ROWS, Tree, flatten, leaves
 
 # Each leaf is stood for by this many of its members, evenly spread from a random start. That is
 # unbiased, and a forecast's cost then does not grow with the number of training listings.
@@ -25,6 +25,8 @@ class Forest(Analogues):
         forest = ExtraTreesRegressor(
             self.trees, min_samples_leaf=self.leaf, max_features=self.features, random_state=seed
         )
+        if len(inputs) > MOST_ROWS:
+            forest.set_params(bootstrap=True, max_samples=MOST_ROWS)
         state = flatten([Tree.of(tree) for tree in forest.fit(inputs, moves).estimators_])
         del state["value"]
         reached, is_leaf = forest.apply(inputs) + state["roots"], state["feature"] < 0

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import pandas as pd
 
-from ipocast.core.model import Frame, Model, State
+from ipocast.core.model import Frame, Model, State, nested, unnested
 from ipocast.underperformance.beliefs import believe
 from ipocast.underperformance.classifier import smoothed_rate
 
@@ -15,16 +15,14 @@ class ByCase(Model):
         """The model that is fitted to each case's rows."""
 
     def fit(self, train: Frame, seed: int) -> State:
-        # One flat table, as a stored state is.
-        return {"rate": smoothed_rate(train)} | {
-            f"{case}/{name}": value
-            for case, rows in train.groupby("case")
-            for name, value in self.member().fit(rows, seed).items()
-        }
+        state: State = {"rate": smoothed_rate(train)}
+        for case, rows in train.groupby("case"):
+            state |= nested(f"{case}/", self.member().fit(rows, seed))
+        return state
 
     def predict(self, state: State, examples: Frame) -> Frame:
         parts = []
         for case, rows in examples.groupby("case"):
-            own = {k.partition("/")[2]: v for k, v in state.items() if k.startswith(f"{case}/")}
+            own = unnested(f"{case}/", state)
             parts.append(self.member().predict(own, rows) if own else believe(state["rate"], rows))
         return pd.concat(parts).loc[examples.index]

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from ipocast.core.model import Array, Frame, Span, State
 from ipocast.evaluation.calibration import logistic
-from ipocast.training.layers import Linear
+from ipocast.training.layers import Dropout, Linear
 from ipocast.training.network import Arrays, Batch, Network, Shapes
 from ipocast.underperformance.beliefs import believe
 from ipocast.underperformance.classifier import Prepared
@@ -23,7 +23,7 @@ class Dense(nn.Module):
         hidden = [
             layer
             for inputs, outputs in pairwise(sizes)
-            for layer in (Linear(members, inputs, outputs), nn.ReLU(), nn.Dropout(dropout))
+            for layer in (Linear(members, inputs, outputs), nn.ReLU(), Dropout(dropout))
         ]
         self.layers = nn.Sequential(*hidden, Linear(members, sizes[-1], 1))
 

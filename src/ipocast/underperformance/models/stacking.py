@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import PositiveFloat
 
-from ipocast.core.model import Array, Span, State
+from ipocast.core.model import Array, Span, State, nested, unnested
 from ipocast.underperformance.classifier import Classifier
 from ipocast.underperformance.models.bagging import Bagging
 from ipocast.underperformance.models.gradient_boosting import GradientBoosting
@@ -36,18 +36,14 @@ class Stacking(Classifier):
 
 
 def _members(inputs: Array, labels: Array, seed: int) -> State:
-    return {
-        prefix + name: value
-        for prefix, member in MEMBERS.items()
-        for name, value in member.learn(inputs, labels, seed).items()
-    }
+    state: State = {}
+    for prefix, member in MEMBERS.items():
+        state |= nested(prefix, member.learn(inputs, labels, seed))
+    return state
 
 
 def _chances(state: State, inputs: Array) -> Array:
-    def own(prefix: str) -> State:
-        return {name.removeprefix(prefix): value for name, value in state.items()}
-
-    return np.column_stack([member.chance(own(p), inputs) for p, member in MEMBERS.items()])
+    return np.column_stack([m.chance(unnested(p, state), inputs) for p, m in MEMBERS.items()])
 
 
 MODEL = Stacking

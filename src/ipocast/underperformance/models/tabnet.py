@@ -3,12 +3,13 @@
 from typing import Annotated, Any
 
 import numpy as np
+import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from ipocast.core.model import Array, Span, State
+from ipocast.training.network import weights_of, with_weights
 from ipocast.underperformance.classifier import Classifier
 
-WEIGHT = "weight."
 BATCH = 1024
 
 
@@ -23,7 +24,6 @@ class TabNet(Classifier):
     max_epochs: Annotated[PositiveInt, Span(10, 100, log=True)] = 100
 
     def learn(self, inputs: Array, labels: Array, seed: int) -> State:
-        import torch
         from pytorch_tabnet.tab_model import TabNetClassifier
 
         torch.set_num_threads(1)
@@ -46,10 +46,9 @@ class TabNet(Classifier):
             pin_memory=False,
             compute_importance=False,
         )
-        return {WEIGHT + name: w.numpy().copy() for name, w in fit.network.state_dict().items()}
+        return weights_of(fit.network)
 
     def chance(self, state: State, inputs: Array) -> Array:
-        import torch
         from pytorch_tabnet import tab_network
 
         width = inputs.shape[1]
@@ -62,9 +61,9 @@ class TabNet(Classifier):
                 virtual_batch_size=len(inputs),
                 group_attention_matrix=torch.eye(width, dtype=torch.float64),
             )
-        network.load_state_dict({n: torch.tensor(state[WEIGHT + n]) for n in network.state_dict()})
+        network = with_weights(network, state).double()
         with torch.inference_mode():
-            scores, _ = network.double().eval()(torch.tensor(inputs))
+            scores, _ = network(torch.tensor(inputs))
         chances: Array = scores.softmax(1)[:, 1].numpy()
         return chances
 
