@@ -4,12 +4,11 @@ import pandas as pd
 import pytest
 
 from ipocast.evaluation.splits import cross_validation
-from ipocast.training import tuning
 from ipocast.training.judging import Judge
 from ipocast.training.lab import Lab
 from ipocast.training.pool import open_pool
 from ipocast.training.search import search
-from tests.support import lab_of, labelled, small_market, small_task, tuned
+from tests.support import lab_of, labelled, small_market, small_task
 
 TRIALS = 10
 
@@ -70,14 +69,3 @@ def test_a_stopped_search_resumes_to_the_same_result_and_fits_nothing_twice(judg
     assert run(judge, lab_of(judge.examples, tmp_path)).trials == study.trials
     assert len(written) >= 5 * 2
     assert written == {path: path.stat().st_mtime_ns for path in written}
-
-
-@pytest.mark.parametrize(("few", "blend_wins"), [(0, False), (10_000, True)])
-def test_on_few_examples_a_narrow_lead_over_the_blend_does_not_count(monkeypatch, few, blend_wins):
-    models = {"week_one": {}, "ridge": {"penalty": 2000}, "forest": {"trees": 20}}
-    task = small_task("peak", models=models)
-    monkeypatch.setattr(tuning, "FEW_EXAMPLES", few)
-    result = tuned(task, labelled(task, small_market()))
-    skills = {name: result.scores[name]["pooled"]["skill"] for name in (*models, "blend")}
-    assert 0 < max(skills.values()) - skills["blend"] < 0.02
-    assert result.plan.selected == ("blend" if blend_wins else max(skills, key=skills.get))

@@ -1,16 +1,16 @@
-"""A weighted mean of several models' beliefs."""
+"""The blend: the mean of the beliefs of the best few models."""
 
-from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import pandas as pd
 
 from ipocast.core.model import Array, Frame
+from ipocast.evaluation.splits import purged
 from ipocast.training.judging import Judge
 
-# The best few always take part, which steadies weights that are fitted on little.
-FOUNDERS = 3
-ROUNDS = 5
+# Equal shares, since weights fitted to a few hundred examples did worse out of fold.
+MEMBERS = 5
 
 
 def mix(beliefs: Mapping[str, Frame], weights: Mapping[str, float]) -> Frame:
@@ -21,29 +21,26 @@ def mix(beliefs: Mapping[str, Frame], weights: Mapping[str, float]) -> Frame:
     return pd.DataFrame(total, index=first.index, columns=first.columns)
 
 
-def fit_weights(judge: Judge, beliefs: Mapping[str, Frame], known: Array) -> dict[str, float]:
-    """Greedy ensemble selection (Caruana and others, 2004) on the rows that are `known`."""
-    truth = judge.truth[judge.truth.index.isin(known)]
-    if truth.empty:
-        return _shares(list(beliefs))
-    past = {name: frame.loc[truth.index] for name, frame in beliefs.items()}
+@dataclass(frozen=True)
+class Team:
+    """The models that may be blended, with their out-of-fold beliefs and terms."""
 
-    def cost(team: list[str]) -> float:
-        return judge.cost(judge.task.terms(mix(past, _shares(team)), truth))
+    judge: Judge
+    beliefs: Mapping[str, Frame]
+    terms: Mapping[str, Frame]
 
-    team = sorted(past, key=lambda name: cost([name]))[:FOUNDERS]
-    for _ in range(ROUNDS):
-        team.append(min(past, key=lambda name: cost([*team, name])))
-    return _shares(team)
+    def weights(self, known: Array, size: int = MEMBERS) -> dict[str, float]:
+        """Equal shares for the models that did best on the `known` rows; for all, with none."""
+        past = {name: own[own.index.isin(known)] for name, own in self.terms.items()}
+        names = list(past)
+        if len(past[names[0]]):
+            names = sorted(names, key=lambda name: self.judge.cost(past[name]))[:size]
+        return dict.fromkeys(sorted(names), 1 / len(names))
 
-
-def cross_fitted(judge: Judge, beliefs: Mapping[str, Frame]) -> Frame:
-    """The blend's out-of-fold beliefs: each fold's weights come from its own training part."""
-    return pd.concat(
-        mix(beliefs, fit_weights(judge, beliefs, fold.train)).loc[fold.valid]
-        for fold in judge.folds
-    )
-
-
-def _shares(team: list[str]) -> dict[str, float]:
-    return {name: seats / len(team) for name, seats in sorted(Counter(team).items())}
+    def cross_fitted(self, size: int = MEMBERS) -> Frame:
+        """Out-of-fold beliefs, with each fold's members chosen on the other folds, purged."""
+        examples = self.judge.examples
+        others = (purged(examples, examples.loc[f.valid], later=True) for f in self.judge.folds)
+        return pd.concat(
+            mix(self.beliefs, self.weights(fold.train, size)).loc[fold.valid] for fold in others
+        )

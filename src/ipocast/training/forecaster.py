@@ -41,8 +41,7 @@ class Forecaster:
     def chosen(self, examples: Frame) -> pd.Series:
         """The model for each example: the selected one, unless its market context is lacking."""
         fresh = examples.get("has_context", pd.Series(True, examples.index))
-        members = self.plan.blends.get(self.plan.selected, [self.plan.selected])
-        for member in members if fresh.any() else ():
+        for member in self.plan.weights(self.plan.selected) if fresh.any() else ():
             fresh = fresh & self.plan.recipes[member].build(self.task).covers(examples)
         return fresh.map({True: self.plan.selected, False: self.plan.standalone})
 

@@ -42,8 +42,12 @@ class Plan(Strict):
         """The models that a registered version can forecast with."""
         return list(dict.fromkeys([self.selected, self.standalone, self.baseline]))
 
+    def weights(self, name: str) -> dict[str, float]:
+        """A blend's members; any other model is its own."""
+        return self.blends.get(name, {name: 1.0})
+
     def members(self, *names: str) -> list[str]:
         """The recipes that must be fitted for these models to forecast."""
         wanted = {*names, *(self.deputies.values() if self.selected in names else ())}
-        needed = {member for name in wanted for member in self.blends.get(name, [name])}
+        needed = {member for name in wanted for member in self.weights(name)}
         return [name for name in self.recipes if name in needed]

@@ -180,7 +180,7 @@ def _training(results: Results) -> Section:
     names = {"roc_auc": "AUC"} | PAPER_SCORES
     rows = []
     for model in ranked(results.scores):
-        if set(results.plan.blends.get(model, [model])) <= set(forecaster.states):
+        if set(results.plan.weights(model)) <= set(forecaster.states):
             terms = arrays(task.terms(forecaster.beliefs(model, truth), truth))
             seen = {m.name: m.value(terms) for m in task.metrics if m.name in names}
             unseen = results.scores["holdout"][model]
