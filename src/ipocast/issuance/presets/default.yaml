@@ -11,8 +11,8 @@ issuance:
     ma4: {}
     ma13: {}
     glm: {}
-    negbin: {trials: 24}
-    boosted: {trials: 8}
-    count_lstm: {trials: 4, seeds: 3}
+    negbin: {trials: 48}
+    boosted: {trials: 16}
+    count_lstm: {trials: 8, seeds: 5}
     music: {trials: 4}
     lstm: {lookbacks: [2, 4, 6, 8, 10], learning_rate: 0.003, epochs: 60, patience: 15}

@@ -7,11 +7,11 @@ peak:
   models:
     median: {}
     week_one: {}
-    ridge: {trials: 9}
-    forest: {trials: 9, trees: 400}
-    moe: {trials: 5, seeds: 3}
-    lstm: {trials: 5, seeds: 3}
-    transformer: {trials: 5, seeds: 3}
+    ridge: {trials: 12}
+    forest: {trials: 15, trees: 400}
+    moe: {trials: 6, seeds: 5}
+    lstm: {trials: 6, seeds: 5}
+    transformer: {trials: 6, seeds: 5}
   moments:
     any_day:
       so_far: {}

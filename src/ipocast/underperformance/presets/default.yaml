@@ -12,19 +12,19 @@ underperformance:
     size: {}
     logistic: {trials: 6}
     decision_tree: {trials: 9}
-    random_forest: {trials: 9}
-    bagging: {trials: 6}
+    random_forest: {trials: 15}
+    bagging: {trials: 12}
     adaboost: {trials: 3}
-    gradient_boosting: {trials: 9}
-    xgboost: {trials: 12}
-    extra_trees: {trials: 9}
+    gradient_boosting: {trials: 15}
+    xgboost: {trials: 21}
+    extra_trees: {trials: 15}
     stacking: {trials: 2}
     mlp: {trials: 6}
     tabnet: {trials: 2}
-    ann: {trials: 3}
-    return_forest: {trials: 3}
-    return_kernel: {trials: 3}
-    return_pair: {trials: 6}
+    ann: {trials: 6, seeds: 3}
+    return_forest: {trials: 9}
+    return_kernel: {trials: 12}
+    return_pair: {trials: 9}
   moments:
     at_hand:
       base_rate: {}
