@@ -162,7 +162,7 @@ def test_a_missing_key_is_named(provider, run, monkeypatch, key, message):
 
 def test_a_missing_package_is_named(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(InputError, match=r"ipocast\[llm\]"):
+    with pytest.raises(InputError, match="pip install openai"):
         run()
 
 
@@ -265,8 +265,6 @@ def test_a_damaged_or_newer_cache_is_refused_and_left_alone(run, cache):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"model": "gemini-3.6-flash"}, "ignore temperature"),
-        ({"model": "gemini-3.5-flash-lite"}, "ignore temperature"),
         ({"extra": {"temperature": 2, "n": 9}}, "extra cannot set n, temperature"),
         ({"url": f"http://127.0.0.1/v1?key={KEY}"}, "url must hold no key"),
         ({"key_env": KEY}, "key_env: String should match"),
@@ -279,3 +277,17 @@ def test_bad_settings_are_named_without_quoting_a_key(changes, message):
     with pytest.raises(InputError, match=message) as raised:
         validate(LlmParams, section, "params.yaml")
     assert KEY not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("changes", "applied"),
+    [
+        ({}, [0.2, 0.5, 0.8]),
+        ({"model": "gemini-3.6-flash"}, [1]),
+        ({"model": "gemini-3.5-flash-lite"}, [1]),
+        ({"model": "gemini-3.6-flash", "fixed_temperature": None}, [0.2, 0.5, 0.8]),
+    ],
+)
+def test_a_model_that_ignores_temperature_is_not_swept(changes, applied):
+    params = LlmParams(models={"gemini": PRESET["models"]["gemini"] | changes})
+    assert params.models["gemini"].applied == applied

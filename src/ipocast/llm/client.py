@@ -46,7 +46,7 @@ class Client:
         try:
             import openai
         except ImportError:
-            raise InputError("it needs the openai package: pip install 'ipocast[llm]'") from None
+            raise InputError("it needs the openai package: pip install openai") from None
         # The library would send the account and headers in OPENAI_* to any server.
         foreign = endpoint.key_env != "OPENAI_API_KEY"
         hidden = {

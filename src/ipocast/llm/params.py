@@ -43,7 +43,9 @@ class Endpoint(Strict):
     key_env: str | None = Field(None, pattern=r"^[A-Z][A-Z0-9_]*$")
     temperatures: tuple[Temperature, ...] = Field(min_length=1)
     # For a model that refuses or ignores the setting: the temperature that it always uses.
-    fixed_temperature: Temperature | None = None
+    fixed_temperature: Temperature | None = Field(
+        default_factory=lambda given: 1.0 if DEAF.search(given.get("model", "")) else None
+    )
     price: Price
     context: PositiveInt = 32_768
     max_tokens: PositiveInt = 10_000
@@ -67,11 +69,6 @@ class Endpoint(Strict):
             raise ValueError("url must hold no key or query: name a variable in key_env")
         if taken := sorted(set(self.extra) & set(OURS.split())):
             raise ValueError(f"extra cannot set {', '.join(taken)}")
-        if DEAF.search(self.model) and "fixed_temperature" not in self.model_fields_set:
-            raise ValueError(
-                f"{self.model} is reported to ignore temperature: set fixed_temperature to 1, "
-                "or to null if you know that it obeys"
-            )
         return self
 
 
