@@ -14,13 +14,13 @@ import shap
 import torch
 
 from ipocast.issuance.examples import weekly_examples
-from ipocast.issuance.explanations import spread
 from ipocast.issuance.models.lstm import LSTM
 from ipocast.issuance.mood import charted
 from ipocast.issuance.owen import shap_values
 from ipocast.issuance.task import Issuance
 from ipocast.market.reader import read_market
 from ipocast.market.simulate import simulate
+from ipocast.training.explaining import spread
 from ipocast.training.pool import settle
 
 FORECASTS, BACKGROUND, WALKS = 4, 20, 24

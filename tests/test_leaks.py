@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from ipocast.core.model import OUTCOME, blind, columns, features
-from ipocast.market.reader import read_market, write_market
+from ipocast.market.reader import read_market
+from ipocast.market.writer import write_market
 from ipocast.training import holdout
 from tests.support import PARTS, labelled, small_market, small_task, tuned, walked
 

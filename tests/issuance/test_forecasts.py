@@ -72,7 +72,7 @@ def results_of(case):
 
 def test_a_planted_mood_effect_is_found_and_selected():
     results = results_of("planted")
-    found = findings(results, TASK.params)
+    found = findings(results, TASK)
     assert "Music helped" in found.summary
     assert found.metrics["music_p_value"] < 0.01
     assert results.plan.selected == "music"
@@ -105,14 +105,16 @@ def test_on_its_own_folds_music_must_win_by_a_standard_error(monkeypatch):
     lead = record["leader"]["poisson_deviance"] - record["pooled"]["poisson_deviance"]
     task = load_task("issuance", TASK.params.model_dump(exclude={"models": {"lstm"}}))
     for share, selected in ((0.9, "music"), (1.1, "negbin")):
-        monkeypatch.setattr("ipocast.training.tuning._standard_error", lambda *_, s=share: s * lead)
+        monkeypatch.setattr(
+            "ipocast.training.selection._standard_error", lambda *_, s=share: s * lead
+        )
         assert tuned(task, results.lab.examples).plan.selected == selected
 
 
 def test_a_market_of_bare_offerings_runs_and_says_music_was_not_tested():
     results = results_of("bare")
     assert set(results.beliefs) == {"ma4", "negbin", "lstm"}
-    assert "Music was not tested" in findings(results, TASK.params).summary
+    assert "Music was not tested" in findings(results, TASK).summary
 
 
 def test_the_lookback_is_the_best_on_the_folds_and_all_share_their_weeks():
@@ -129,7 +131,7 @@ def test_the_lstms_explained_function_is_its_forecast():
     rows = examples().tail(9)
     made = results.forecaster.beliefs("lstm", rows)["expected_count"]
     np.testing.assert_allclose(model.function(state)(model.sequences(state, rows)), made, rtol=1e-4)
-    found = explanations(Attributions(results.forecaster, results.lab.examples))
+    found = explanations(Attributions(results.forecaster, results.lab.examples), None)
     assert [section.name for section in found.sections] == ["lstm_importance", "lstm_heatmap"]
 
 

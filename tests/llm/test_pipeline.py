@@ -18,8 +18,8 @@ from ipocast.cli.main import app
 from ipocast.core.errors import InputError
 from ipocast.core.files import digest_files, read_json
 from ipocast.core.workspace import Workspace
-from ipocast.market.reader import write_market
 from ipocast.market.simulate import simulate
+from ipocast.market.writer import write_market
 from ipocast.pipeline import stages
 from ipocast.pipeline.creation import create
 from ipocast.tracking.runs import Experiment

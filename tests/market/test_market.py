@@ -111,7 +111,7 @@ def test_check_points_out_likely_mistakes(tmp_path):
     )
     output = CliRunner().invoke(app, [str(tmp_path)]).stdout
     for note in (
-        "such as SHELU, look like SPAC",
+        "a SPAC unit, by its ticker and price",
         "without a calendar",
         "such as B, are not in ipos",
     ):
@@ -132,3 +132,12 @@ def test_check_accounts_for_every_listing(folder):
     assert "offer price below 5 1 SLOW" in lines
     assert "no bars and no outcome_return 1 LATE" in lines
     assert len(pd.read_csv(folder / "status.csv")) == 4
+
+
+def test_spac_units_are_screened_out_unless_a_type_is_stated():
+    deals = pd.DataFrame(
+        {"ticker": ["SHELU", "AB.U", "SHELU", "ROKU"], "offer_price": [10, 10, 12, 10]}
+    )
+    config = MarketConfig(name="m")
+    assert list(screen(deals, config) != "") == [True, True, False, False]
+    assert set(screen(deals.assign(security_type="operating"), config)) == {""}

@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ipocast.core.errors import InputError
-from ipocast.market import sheets
 from ipocast.market.config import MarketConfig
 from ipocast.market.export import write_csv
-from ipocast.market.reader import conform, read_market, read_prices, read_table, write_market
+from ipocast.market.prices import read_vendor_file
+from ipocast.market.reader import conform, read_market, read_table
+from ipocast.market.writer import write_market
 
 HEADER = "ticker,listing_date,offer_price"
 CLEAN = f"""{HEADER},company,offer_shares,roe
@@ -214,11 +215,11 @@ def test_limits_apply_before_unpacking(read, monkeypatch):
         book.writestr("xl/worksheets/sheet1.xml", '<c r="A1"/><c t="n" r="XFD1048576"/>')
     with pytest.raises(InputError, match="cells in a sheet"):
         read(far_cell.getvalue())
-    monkeypatch.setattr(sheets, "MAX_BYTES", len(SPELLINGS["excel"]))
+    monkeypatch.setattr("ipocast.market.sheets.content.MAX_BYTES", len(SPELLINGS["excel"]))
     for bomb in (gzip.compress(b"0" * 10**6), SPELLINGS["excel"]):
         with pytest.raises(InputError, match="once unpacked"):
             read(bomb)
-    monkeypatch.setattr(sheets, "MAX_BYTES", 10**5)
+    monkeypatch.setattr("ipocast.market.sheets.content.MAX_BYTES", 10**5)
     repeats = io.BytesIO()
     with zipfile.ZipFile(repeats, "w") as book:
         book.writestr("xl/sharedStrings.xml", "<si>" + "x" * 1000)
@@ -226,7 +227,8 @@ def test_limits_apply_before_unpacking(read, monkeypatch):
     for bomb in (repeats.getvalue(), pd.DataFrame({"ticker": ["x" * 1000] * 200}).to_parquet()):
         with pytest.raises(InputError, match="once unpacked"):
             read(bomb)
-    monkeypatch.setattr(sheets, "MAX_ROWS", 2)
+    for reader in ("delimited", "parquet"):
+        monkeypatch.setattr(f"ipocast.market.sheets.{reader}.MAX_ROWS", 2)
     for long in (CLEAN, SPELLINGS["parquet"]):
         with pytest.raises(InputError, match="limit is 2 rows"):
             read(long)
@@ -324,7 +326,9 @@ A.US,20230314,5,7,4,6,20""",
 @pytest.mark.parametrize("vendor", VENDORS)
 def test_vendor_files(tmp_path, capsys, vendor):
     (tmp_path / "a.csv").write_text(VENDORS[vendor])
-    bars = read_prices(tmp_path / "a.csv").set_index("date")
+    bars = (
+        read_vendor_file(tmp_path / "a.csv", MarketConfig(name="m"))[0].reported().set_index("date")
+    )
     assert bars.index.strftime("%F %H").tolist() == ["2023-03-13 00", "2023-03-14 00"]
     assert bars.to_numpy().tolist() == [[2, 4, 1, 3, 1000], [5, 7, 4, 6, 20]]
     assert not capsys.readouterr().err
@@ -333,7 +337,7 @@ def test_vendor_files(tmp_path, capsys, vendor):
 def test_a_vendor_file_holds_one_ticker(tmp_path):
     (tmp_path / "a.csv").write_text(VENDORS["brackets"].replace("A.US", "B.US", 1))
     with pytest.raises(InputError, match="several tickers"):
-        read_prices(tmp_path / "a.csv")
+        read_vendor_file(tmp_path / "a.csv", MarketConfig(name="m"))
 
 
 def test_a_folder_of_vendor_files(tmp_path):

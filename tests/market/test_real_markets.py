@@ -9,7 +9,8 @@ import pytest
 from ipocast.market.config import MarketConfig
 from ipocast.market.market import Market
 from ipocast.market.months import first_months
-from ipocast.market.reader import conform, read_market, read_prices
+from ipocast.market.prices import read_vendor_file
+from ipocast.market.reader import conform, read_market
 from ipocast.market.summary import listing_status
 
 MARKETS = Path(os.environ.get("IPOCAST_MARKETS", ""))
@@ -40,7 +41,7 @@ def first_month(pattern, listed, offer_price):
     deal = pd.DataFrame([{"ticker": "T", "listing_date": listed, "offer_price": offer_price}])
     tables = {
         "ipos": conform(deal, "ipos", config, "deal"),
-        "bars": read_prices(path).assign(ticker="T"),
+        "bars": read_vendor_file(path, config)[0].rows.assign(ticker="T"),
     }
     return first_months(Market(config, tables))
 

@@ -8,9 +8,10 @@ from pandas.testing import assert_frame_equal
 
 from ipocast.core.errors import InputError
 from ipocast.market.months import first_months
-from ipocast.market.reader import read_market, write_market
+from ipocast.market.reader import read_market
 from ipocast.market.schemas import AUDIO, PROSPECTUS, TABLES
 from ipocast.market.simulate import END, simulate
+from ipocast.market.writer import write_market
 
 market = cache(simulate)
 LULLS = [1, 34, 35, 36, 52, 53]

@@ -15,8 +15,9 @@ from ipocast.core.model import features
 from ipocast.market.config import MarketConfig
 from ipocast.serving.bundle import Bundle, request_rows, save_bundle
 from ipocast.serving.cases import forecasts, in_market, in_rows
+from ipocast.serving.package import signature
 from ipocast.serving.predictor import Predictor
-from ipocast.serving.pyfunc import answer, signature
+from ipocast.serving.pyfunc import answer
 from ipocast.training.results import Results
 from ipocast.underperformance.at_hand.cases import case_for
 from ipocast.underperformance.at_hand.scenarios import SCENARIOS, typical_prices

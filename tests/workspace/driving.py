@@ -18,7 +18,7 @@ import httpx
 import pandas as pd
 import yaml
 
-from ipocast.market.reader import write_market
+from ipocast.market.writer import write_market
 from ipocast.pipeline.creation import create
 from tests.support import small_market, small_params
 

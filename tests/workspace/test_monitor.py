@@ -6,7 +6,7 @@ import pytest
 
 from ipocast.core.catalog import TASKS
 from ipocast.core.workspace import Workspace
-from ipocast.market.reader import write_market
+from ipocast.market.writer import write_market
 from ipocast.serving.cases import in_market
 from ipocast.serving.choosing import choose
 from ipocast.serving.ledger import Ledger

@@ -7,7 +7,8 @@ import pytest
 from mlflow import MlflowClient
 
 from ipocast.core.catalog import TASKS
-from ipocast.market.reader import read_market, write_market
+from ipocast.market.reader import read_market
+from ipocast.market.writer import write_market
 from tests.support import SMALL_MODELS, small_market, small_params
 from tests.workspace.driving import contents, repro, set_params, shell
 

@@ -10,7 +10,8 @@ import pytest
 
 from ipocast.core.catalog import TASKS
 from ipocast.core.workspace import Workspace
-from ipocast.market.reader import read_market, write_market
+from ipocast.market.reader import read_market
+from ipocast.market.writer import write_market
 from ipocast.serving.bundle import request_rows
 from ipocast.serving.cases import in_market
 from ipocast.serving.choosing import choose

@@ -6,7 +6,7 @@ import pytest
 
 from ipocast.core.files import read_json, write_json
 from ipocast.core.workspace import Workspace
-from ipocast.market.reader import write_market
+from ipocast.market.writer import write_market
 from ipocast.serving import gate
 from ipocast.serving.choosing import predictor_for, registry_for
 from ipocast.tracking.promotion import History

@@ -1,6 +1,6 @@
 import re
 
-from ipocast.market.reader import write_market
+from ipocast.market.writer import write_market
 from tests.support import small_market
 from tests.workspace.driving import TODAY, logged
 

@@ -19,6 +19,7 @@ def check(
     ] = None,
 ) -> None:
     """Say what a market folder holds, what is set aside and why, and which listings lack prices."""
+    from ipocast.core.console import titled
     from ipocast.core.errors import InputError
     from ipocast.market import summary
     from ipocast.market.export import write_csv
@@ -27,7 +28,7 @@ def check(
 
     market = read_market(path)
     config = market.config
-    name = f"Market {config.name}{' (simulated)' * config.simulated}"
+    name = f"Market {titled(config.name, config.simulated)}"
     _show(f"{name}, calendar {config.calendar or 'weekdays'}", summary.tables_read(market))
     if lines := describe_set_aside(market.set_aside):
         print("Set aside", *lines, "", sep="\n")

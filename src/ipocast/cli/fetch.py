@@ -39,7 +39,7 @@ def fetch(
     skip: Annotated[list[Part] | None, typer.Option(help="Leave this out. Repeatable.")] = None,
 ) -> None:
     """Build or update a US market folder from public sources. Safe to stop and run again."""
-    from ipocast.core.console import say
+    from ipocast.core.console import say, titled
     from ipocast.sources.collectors import fetch as collectors
     from ipocast.sources.collectors.run import describe
     from ipocast.sources.collectors.settings import read_settings
@@ -50,7 +50,7 @@ def fetch(
     )
     for line in describe(gaps):
         say(line)
-    market = f"{folder}{' (simulated)' * settings.simulated}"
+    market = titled(str(folder), settings.simulated)
     if any(gap.failed for gap in gaps):
         say(f"{market} is incomplete. Run the same command again to fetch what failed.")
         raise typer.Exit(1)

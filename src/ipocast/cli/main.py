@@ -11,17 +11,7 @@ from concurrent.futures import BrokenExecutor
 
 import typer
 
-from ipocast.cli import (
-    check,
-    explaining,
-    fetch,
-    forecasting,
-    importing,
-    llm,
-    operating,
-    registry,
-    workspace,
-)
+from ipocast.cli import check, fetch, forecasting, importing, llm, operating, registry, workspace
 from ipocast.core.console import say
 from ipocast.core.errors import InputError, RefusedError
 
@@ -31,17 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (
-    workspace,
-    forecasting,
-    explaining,
-    registry,
-    operating,
-    check,
-    fetch,
-    importing,
-    llm,
-):
+for module in (workspace, forecasting, registry, operating, check, fetch, importing, llm):
     app.add_typer(module.app)
 
 

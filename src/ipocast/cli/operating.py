@@ -21,7 +21,7 @@ def serve(
     """Serve a model over HTTP, on loopback. Its live forecasts go to the forecast log."""
     from ipocast.core.workspace import Workspace
     from ipocast.serving.choosing import choose, registry_for
-    from ipocast.serving.pyfunc import LEDGER_VARIABLE
+    from ipocast.serving.pyfunc import WORKSPACE_VARIABLE
     from ipocast.tracking.servers import run_model
 
     workspace = Workspace.find()
@@ -31,7 +31,7 @@ def serve(
         registry_for(workspace, task),
         predictor.version,
         port,
-        {LEDGER_VARIABLE: str(workspace.ledger)},
+        {WORKSPACE_VARIABLE: str(workspace.root)},
     )
 
 

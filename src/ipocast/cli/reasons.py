@@ -42,10 +42,8 @@ def check_few(cases: Sequence[Case], keys: Sequence[str], words: Sequence[str]) 
 def report(cases: Sequence[Case], options: Mapping[str, float], out: Path | None) -> None:
     tables = []
     for case in cases:
-        task, forecasts = (
-            case.predictor.bundle.task,
-            case.predictor.forecast(case.examples, options),
-        )
+        task = case.predictor.bundle.task
+        forecasts = case.predictor.forecast(case.examples, options)
         for row, forecast in forecasts.iterrows():
             table, base = reasons(case.predictor, case.examples.loc[[row]])
             about = forecast[[*task.subject, task.explained, "model_version", "model", "note"]]

@@ -31,12 +31,11 @@ def print_table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> Non
 
 
 @contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[], None]]:
+def progress(description: str, total: int, shown: bool = True) -> Iterator[Callable[[], None]]:
     """Show a bar, and yield the function that advances it by one."""
     label = TextColumn("{task.description}", markup=False)
-    with Progress(
-        label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), console=console
-    ) as bars:
+    parts = label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*parts, console=console, disable=not shown) as bars:
         bar = bars.add_task(description, total=total)
         yield lambda: bars.advance(bar)
 

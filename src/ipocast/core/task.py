@@ -2,47 +2,32 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 from ipocast.core.catalog import PACKAGE, task_type
 from ipocast.core.errors import InputError
+from ipocast.core.live import Live
 from ipocast.core.metric import Metric
 from ipocast.core.model import Frame, Model, features
 from ipocast.core.params import TaskParams, validate
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
 
-    from ipocast.market.config import MarketConfig
     from ipocast.market.market import Market
     from ipocast.reporting.findings import Findings
     from ipocast.training.explaining import Attribution, Attributions
-    from ipocast.training.forecaster import Forecaster
     from ipocast.training.results import Results
 
 P = TypeVar("P", bound=TaskParams)
 
 
-@dataclass(frozen=True)
-class Field:
-    """A column of the raw rows that the registered model takes. Dates are ISO strings."""
-
-    name: str
-    # None for whichever the market's own column is.
-    kind: Literal["double", "string"] | None
-    required: bool = False
-
-    def kind_in(self, rows: Frame) -> str:
-        return self.kind or ("double" if rows[self.name].dtype.kind == "f" else "string")
-
-
-class Task(ABC, Generic[P]):
+class Task(Live, Generic[P]):
     """One question asked of a market. `docs/architecture.md` lists the examples' columns."""
 
     name: ClassVar[str]
@@ -55,30 +40,14 @@ class Task(ABC, Generic[P]):
     params_type: ClassVar[type[TaskParams]]
     # The market tables that the task reads. A change to any other leaves its results alone.
     tables: ClassVar[tuple[str, ...]]
-    # The columns that name an example in a forecast, and those that show it was trained on.
+    # The columns that name an example in a forecast.
     keys: ClassVar[tuple[str, ...]]
-    identity: ClassVar[tuple[str, ...]]
-    # The key that dates what is forecast, and whether it may slip after the forecast is made.
-    event: ClassVar[str]
-    slips: ClassVar[bool] = False
     # Listings are resampled by month; weeks are a time series.
     unit: ClassVar[Literal["listings", "weeks"]]
     # The first metric is the selection score.
     metrics: ClassVar[Sequence[Metric]]
     # The belief column that SHAP explains, which is also a forecast column.
     explained: ClassVar[str]
-    # The kind of file that `predict` takes in place of a market, if any.
-    takes: ClassVar[Literal["bars", "deals"] | None] = None
-    # What the `ctx_*` columns are, for the note on a forecast that lacks them.
-    context: ClassVar[str] = "fresh market context"
-    # On the desk: the task's place in an IPO's life, its heading, and whether reasons are given.
-    stage: ClassVar[int]
-    desk: ClassVar[str] = ""
-    reasoned: ClassVar[bool] = False
-    # What a user may set when forecasting, with the defaults.
-    options: ClassVar[Mapping[str, float]] = {}
-    # Numeric forecast columns that `further` gives for some examples only.
-    occasional: ClassVar[tuple[str, ...]] = ()
     # What a reader of the scores must know.
     limits: Sequence[str] = ()
 
@@ -113,18 +82,6 @@ class Task(ABC, Generic[P]):
         """
 
     @abstractmethod
-    def fields(self, config: MarketConfig) -> list[Field]:
-        """The raw rows that the registered model takes."""
-
-    @abstractmethod
-    def rows(self, market: Market, examples: Frame) -> Frame:
-        """The raw rows from which the registered model would forecast these examples."""
-
-    @abstractmethod
-    def request(self, rows: Frame, config: MarketConfig, source: str) -> Market:
-        """Raw rows as a small market of their own."""
-
-    @abstractmethod
     def calibrate(self, beliefs: Frame, examples: Frame, correct: bool) -> dict[str, Any]:
         """Learn a calibration (JSON) from out-of-sample beliefs, oldest first; there may be none.
 
@@ -151,13 +108,18 @@ class Task(ABC, Generic[P]):
         `truth` is the examples with their outcomes and their `reference` columns.
         """
 
-    @abstractmethod
     def findings(self, results: Results) -> Findings:
-        """The answer in words, and the task's own figures, tables and studies."""
+        """The answer in words, with figures and studies, from the `findings.py` beside the task."""
+        found: Findings = import_module("..findings", self.__module__).findings(results, self)
+        return found
 
     def explanations(self, attributions: Attributions, selected: Attribution) -> Findings | None:
-        """Figures to set beside the selected model's SHAP summary."""
-        return None
+        """Figures to set beside the SHAP summary, from any `explanations.py` beside the task."""
+        if not find_spec("..explanations", self.__module__):
+            return None
+        module = import_module("..explanations", self.__module__)
+        found: Findings | None = module.explanations(attributions, selected)
+        return found
 
     def current(self, market: Market) -> Frame:
         """The examples that are still open. A moment gives only those that it should take over."""
@@ -167,36 +129,6 @@ class Task(ABC, Generic[P]):
     def requested(self, request: Market, context: Market | None) -> Frame:
         """The examples that a request asks about. Again, a moment gives only its own."""
         return self.examples(request, context)
-
-    def check(self, options: Mapping[str, float]) -> None:
-        """Refuse values of `options` that make no sense."""
-        return
-
-    def remarks(self, examples: Frame, today: pd.Timestamp) -> pd.Series | None:
-        """What a user should be told beside each forecast, or ""."""
-        return None
-
-    def remember(self, results: Results) -> dict[str, Any]:
-        """What live forecasts need to know of training and of the holdout, as JSON."""
-        return {}
-
-    def advice(
-        self, forecaster: Forecaster, model: str, examples: Frame, options: Mapping[str, float]
-    ) -> list[str]:
-        """What a user should be told beside each forecast by this model under these options."""
-        return [""] * len(examples)
-
-    def further(self, forecaster: Forecaster, examples: Frame) -> Frame:
-        """Forecast columns that take more questions to the model, and are not scored."""
-        return examples[[]]
-
-    def panels(self, examples: Frame, forecasts: Frame) -> list[Callable[[Axes], None]]:
-        """Drawings of a few forecasts, for `predict --plot` and `watch`."""
-        return []
-
-    def watchlist(self, examples: Frame, forecasts: Frame, today: pd.Timestamp) -> Frame:
-        """Those of the forecasts that belong on today's desk, as text under a reader's headings."""
-        return forecasts
 
     def groups(self, truth: Frame) -> dict[str, pd.Series]:
         """Ways to break the scores down, beside year and deal size."""

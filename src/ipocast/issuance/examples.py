@@ -9,13 +9,12 @@ from ipocast.core.model import Array, Frame
 from ipocast.issuance.mood import MOOD_WEEKS, mood_columns, weekly_mood
 from ipocast.issuance.signals import CLIMATE, signals
 from ipocast.issuance.weeks import HORIZONS, distinct, friday, open_days, whole_weeks
+from ipocast.market.listings import SPAC_PRICE
 from ipocast.market.market import Market
 
 HISTORY, LEAST_HISTORY = 39, 4
 # `x_count_0` is the week that ends on `as_of`, and `x_count_1` the week before.
 COUNTS = [f"x_count_{ago}" for ago in range(HISTORY)]
-# Nearly every SPAC sells units at this price, and few other issuers do.
-SPAC_PRICE = 10
 
 
 def decay(half_life: float) -> Array:

@@ -4,20 +4,19 @@ import numpy as np
 import pandas as pd
 import torch
 
-from ipocast.core.model import Frame
 from ipocast.issuance.models.lstm import LSTM
 from ipocast.issuance.mood import MOODS
 from ipocast.issuance.owen import shap_values
 from ipocast.issuance.panel import panel_names
 from ipocast.reporting.findings import Findings, Section
 from ipocast.reporting.style import BLUE, ORANGE, canvas
-from ipocast.training.explaining import Attributions
+from ipocast.training.explaining import Attribution, Attributions, spread
 
 NAME, SHOWN = "lstm", 20
 BACKGROUND, DRAWS = 50, 8
 
 
-def explanations(attributions: Attributions) -> Findings | None:
+def explanations(attributions: Attributions, selected: Attribution) -> Findings | None:
     forecaster, plan = attributions.forecaster, attributions.forecaster.plan
     params = forecaster.task.params
     kept = plan.recipes if params.explain.models == "all" else plan.members(*plan.registered)
@@ -41,11 +40,6 @@ def explanations(attributions: Attributions) -> Findings | None:
     )
     sections = [_importance(sizes, len(sample), share), _heatmap(values[-1].T, names, text)]
     return Findings(sections, metrics={"lstm_mood_share": share})
-
-
-def spread(rows: Frame, count: int) -> Frame:
-    """Evenly spaced rows, ending with the last."""
-    return rows.iloc[np.unique(np.linspace(len(rows) - 1, 0, count).astype(int))]
 
 
 def _importance(sizes: pd.Series, count: int, share: float) -> Section:

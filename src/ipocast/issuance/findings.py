@@ -6,8 +6,8 @@ import pandas as pd
 from ipocast.core.model import Frame
 from ipocast.issuance.ablations import BOTH, lookback_ablation, music_ablation, music_verdict
 from ipocast.issuance.counts import MEAN, QUANTILES, forecast
-from ipocast.issuance.params import IssuanceParams
 from ipocast.issuance.scores import AHEAD
+from ipocast.issuance.task import Issuance
 from ipocast.issuance.weeks import HORIZONS
 from ipocast.reporting.findings import Findings, Section
 from ipocast.reporting.leaderboard import cell, p_text, ranked, role
@@ -17,7 +17,8 @@ from ipocast.training.results import Results
 ERRORS = {"mae": "MAE", "rmse": "RMSE", "poisson_deviance": "Poisson deviance"}
 
 
-def findings(results: Results, params: IssuanceParams) -> Findings:
+def findings(results: Results, task: Issuance) -> Findings:
+    params = task.params
     plan, holdout = results.plan, results.scores["holdout"]
     own = holdout[plan.selected]
     parts = [

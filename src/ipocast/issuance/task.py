@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ipocast.core.errors import InputError
+from ipocast.core.live import Field
 from ipocast.core.model import Frame, columns
-from ipocast.core.task import Field, Task
+from ipocast.core.task import Task
 from ipocast.issuance import counts, scores, signals
 from ipocast.issuance.examples import COUNTS, HISTORY, weekly_examples
 from ipocast.issuance.mood import PREFIX
@@ -24,9 +25,6 @@ from ipocast.market.reader import conform
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from ipocast.reporting.findings import Findings
-    from ipocast.training.explaining import Attribution, Attributions
-    from ipocast.training.results import Results
 
 THROUGH = "offerings_through"
 # With fewer out-of-sample rows than half a year's, a model keeps its own dispersion.
@@ -136,16 +134,6 @@ class Issuance(Task[IssuanceParams]):
             "mood of music": sorted(columns(examples, PREFIX), key=lambda n: "_valence" not in n),
         }
         return {name: group for name, group in inputs.items() if group and group[0] in examples}
-
-    def findings(self, results: Results) -> Findings:
-        from ipocast.issuance.findings import findings
-
-        return findings(results, self.params)
-
-    def explanations(self, attributions: Attributions, selected: Attribution) -> Findings | None:
-        from ipocast.issuance.explanations import explanations
-
-        return explanations(attributions)
 
 
 def _stated_end(rows: Frame, source: str) -> date | None:

@@ -6,6 +6,9 @@ import pandas as pd
 from ipocast.market.calendar import sessions
 from ipocast.market.config import MarketConfig
 
+# Nearly every SPAC sells units at this price, and few other issuers do.
+SPAC_PRICE = 10
+_UNITS = r"[A-Z]{4}U|.+[.-]U"
 _LONGEST_CLOSURE = pd.Timedelta(days=60)
 
 
@@ -34,6 +37,9 @@ def screen(ipos: pd.DataFrame, config: MarketConfig) -> pd.Series:
     if "security_type" in ipos:
         kind = ipos["security_type"].astype("str").str.lower().fillna("blank")
         reasons.add(kind != "operating", "security_type is {}, not operating", kind)
+    elif (at_ten := ipos["offer_price"] == SPAC_PRICE).any():
+        units = at_ten & ipos["ticker"].str.fullmatch(_UNITS)
+        reasons.add(units, "a SPAC unit, by its ticker and price; security_type overrides that")
     if (least := config.min_offer_price) is not None:
         reasons.add(ipos["offer_price"] < least, f"offer price below {least:,.15g}")
     if (least := config.min_offer_value) is not None:

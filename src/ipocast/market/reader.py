@@ -1,19 +1,17 @@
-"""Reading and writing a market folder."""
+"""Reading a market folder."""
 
 from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
 from ipocast.core.errors import InputError
-from ipocast.core.files import FORMAT, replacing
 from ipocast.market.cells import headings_of
 from ipocast.market.config import CONFIG_FILE, MarketConfig, read_config
 from ipocast.market.market import SET_ASIDE, Market, nothing_set_aside
 from ipocast.market.prices import read_vendor_file, ticker_for
 from ipocast.market.rows import Checked, check_rows, describe_set_aside, schema_for
-from ipocast.market.schemas import TABLES
+from ipocast.market.schemas import SET_ASIDE_FILE, TABLES
 from ipocast.market.sheets import Sheet, numbered, read_sheet
 
 SUFFIXES = (
@@ -28,7 +26,6 @@ SUFFIXES = (
     ".xls",
     ".ods",
 )
-SET_ASIDE_FILE = "set_aside.parquet"
 
 
 def read_market(path: Path | str, tables: Collection[str] | None = None) -> Market:
@@ -65,22 +62,6 @@ def read_market(path: Path | str, tables: Collection[str] | None = None) -> Mark
     return Market(config, {name: checked.rows for name, checked in read.items()}, set_aside)
 
 
-def write_market(market: Market, path: Path | str) -> None:
-    """Save a market as a folder of Parquet files. The same market gives the same bytes."""
-    folder = Path(path)
-    frames = {f"{name}.parquet": market.tables.get(name) for name in TABLES}
-    frames[SET_ASIDE_FILE] = market.set_aside if len(market.set_aside) else None
-    for name, frame in frames.items():
-        if frame is None:
-            (folder / name).unlink(missing_ok=True)
-        else:
-            with replacing(folder / name) as draft:
-                frame.to_parquet(draft, index=False)
-    settings = {"format": FORMAT} | market.config.model_dump(exclude_defaults=True)
-    with replacing(folder / CONFIG_FILE) as draft:
-        draft.write_bytes(yaml.safe_dump(settings, sort_keys=False, allow_unicode=True).encode())
-
-
 def read_table(path: Path | str, table: str, config: MarketConfig) -> pd.DataFrame:
     """Read one file as the named table. Rows set aside are reported on standard error."""
     return _read(Path(path), table, config).reported()
@@ -94,11 +75,6 @@ def conform(
     if strict and len(checked.set_aside):
         raise InputError(describe_set_aside(checked.set_aside)[0])
     return checked.reported()
-
-
-def read_prices(path: Path | str, config: MarketConfig | None = None) -> pd.DataFrame:
-    """A vendor's file as date, open, high, low, close and volume, oldest first."""
-    return read_vendor_file(Path(path), config or MarketConfig(name="prices"))[0].reported()
 
 
 def find_table(folder: Path, table: str) -> Path | None:

@@ -191,6 +191,9 @@ TABLES: Mapping[str, Schema] = {
     "index": _series("daily", "NASDAQCOM", "SP500", "close"),
 }
 
+# A saved market keeps the faults that were found in its source.
+SET_ASIDE_FILE = "set_aside.parquet"
+
 # One ticker's file from a vendor. yfinance heads its column of dates "Price".
 PRICES = Schema(
     {

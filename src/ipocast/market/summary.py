@@ -60,12 +60,6 @@ def cautions(market: Market) -> list[str]:
     for column, values in market.config.exclude.items():
         unmatched = [value for value in values if not matches(ipos[column], value).any()]
         notes += [f"exclude names {column} {value}, which no listing has" for value in unmatched]
-    at_ten = ipos["ticker"][ipos["offer_price"] == 10]
-    if "security_type" not in ipos and len(units := at_ten[at_ten.str.fullmatch(r".{4}U|.+[.-]U")]):
-        notes.append(
-            f"{len(units):,} listings, such as {units.iloc[-1]}, look like SPAC units; add a "
-            "security_type column to keep them out of the listing tasks"
-        )
     if (bars := market.tables.get("bars")) is not None:
         if market.config.calendar is None:
             notes.append("without a calendar in market.yaml, a missing bar passes for a holiday")

@@ -11,6 +11,7 @@ from ipocast.peak.beliefs import ALL_DAYS, MOVES, day_chances, forecast
 from ipocast.peak.labels import TYPES
 from ipocast.peak.params import PeakParams
 from ipocast.peak.regimes import contraction_test, regime_of, type_counts
+from ipocast.peak.task import Peak
 from ipocast.reporting.findings import Findings, Section
 from ipocast.reporting.leaderboard import cell, p_text
 from ipocast.reporting.reliability import draw_reliability
@@ -20,7 +21,8 @@ from ipocast.training.judging import Judge
 from ipocast.training.results import Results
 
 
-def findings(results: Results, params: PeakParams) -> Findings:
+def findings(results: Results, task: Peak) -> Findings:
+    params = task.params
     truth, selected = results.judge.truth, results.plan.selected
     beliefs, scores = results.beliefs[selected], results.scores["holdout"][selected]
     made = forecast(beliefs, truth)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
+from ipocast.core.live import Field
 from ipocast.core.metric import Metric
 from ipocast.core.model import CONTEXT, Frame, columns
-from ipocast.core.task import Field, Task
+from ipocast.core.task import Task
 from ipocast.market.config import MarketConfig
 from ipocast.market.market import Market
 from ipocast.market.reader import conform
@@ -25,8 +26,6 @@ from ipocast.peak.regimes import regime_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from ipocast.reporting.findings import Findings
-    from ipocast.training.results import Results
 
 LISTING = ["ticker", "listing_date", "offer_price"]
 OPTIONAL = [
@@ -148,11 +147,6 @@ class Peak(Task[PeakParams]):
             + change(forecasts["drawdown_q10"]),
         }
         return pd.DataFrame(shown)
-
-    def findings(self, results: Results) -> Findings:
-        from ipocast.peak.findings import findings
-
-        return findings(results, self.params)
 
 
 TASK = Peak

@@ -19,8 +19,8 @@ from ipocast.llm.records import all_targets, steps
 from ipocast.llm.replies import Run
 from ipocast.llm.scoring import believed, joined, marked, rule
 from ipocast.market.export import write_csv
-from ipocast.pipeline.evaluate import forecast_table
 from ipocast.pipeline.llm import TASK, check_ready, extension, reply_files
+from ipocast.pipeline.scores import forecast_table
 from ipocast.serving.bundle import Bundle
 from ipocast.training.holdout import holdout_judge
 from ipocast.training.judging import Judge

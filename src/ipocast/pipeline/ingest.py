@@ -5,9 +5,10 @@ from ipocast.core.console import say, titled
 from ipocast.core.files import digest_files
 from ipocast.core.workspace import Workspace
 from ipocast.market.config import CONFIG_FILE
-from ipocast.market.reader import read_market, write_market
+from ipocast.market.reader import read_market
 from ipocast.market.rows import report_set_aside
 from ipocast.market.simulate import simulate
+from ipocast.market.writer import write_market
 
 
 def ingest(workspace: Workspace) -> None:

@@ -72,7 +72,7 @@ def _publish(workspace: Workspace, store: Store, task: str) -> None:
 def _register(
     workspace: Workspace, registry: Registry, run: str, key: str, scores: dict[str, Any]
 ) -> int:
-    from ipocast.serving.pyfunc import package
+    from ipocast.serving.package import package
 
     models = workspace.models(scores["task"])
     moments = [workspace.models(path) / "final" for path in workspace.moments(scores["task"])]

@@ -26,10 +26,8 @@ def attribution_section(
     figure, (bars, dots) = canvas(1, 2, 1.2 + 0.27 * len(sizes), sharey=True, width_ratios=[2, 3])
     bars.barh(sizes.index, sizes, color=BLUE)
     bars.set(xlabel=f"mean size of effect on {task.explained}", ylim=(len(sizes) - 0.4, -0.6))
-    inputs, jitter = (
-        task.inputs(examples),
-        np.random.default_rng(0).uniform(-0.25, 0.25, len(examples)),
-    )
+    inputs = task.inputs(examples)
+    jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(examples))
     for place, name in enumerate(sizes.index):
         level = pd.to_numeric(examples[inputs[name][0]], errors="coerce").rank(pct=True)
         dots.scatter(found.values[name], place + jitter, 9, GREY, alpha=level.isna() * 0.6)

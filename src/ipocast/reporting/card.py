@@ -7,10 +7,8 @@ from ipocast.reporting.leaderboard import Scores, headline, method, trust, with_
 def model_card(scores: Scores, results: str) -> str:
     """Markdown, within the 5,000 characters that MLflow keeps of a description."""
     plan, spans = scores["plan"], scores["spans"]
-    selected, market = (
-        plan["selected"],
-        titled(scores["market"]["name"], scores["market"]["simulated"]),
-    )
+    selected = plan["selected"]
+    market = titled(scores["market"]["name"], scores["market"]["simulated"])
     models = list(dict.fromkeys([selected, plan["standalone"], *scores["baselines"]]))
     members = ", ".join(f"{n} {w:.0%}" for n, w in plan["blends"].get(selected, {}).items())
     lines = [

@@ -115,10 +115,8 @@ class Predictor:
     def _notes(self, examples: Frame, models: pd.Series, options: Mapping[str, float]) -> list[str]:
         """Whatever a reader must know before trusting each forecast."""
         task, forecaster = self.bundle.task, self.bundle.forecaster
-        excluded, remarks = (
-            examples["excluded"],
-            task.remarks(examples, self.today or pd.Timestamp.now().normalize()),
-        )
+        excluded = examples["excluded"]
+        remarks = task.remarks(examples, self.today or pd.Timestamp.now().normalize())
         alone = models != forecaster.plan.selected
         advice = pd.concat(
             pd.Series(task.advice(forecaster, str(model), rows, options), rows.index)

@@ -1,15 +1,14 @@
 """EDGAR's filing indexes: daily or quarterly, in `master`, `form` or `company` order."""
 
-import gzip
-import io
 import re
-import zlib
 
 import pandas as pd
 
 from ipocast.core.errors import InputError
+from ipocast.market.sheets.content import unpacked
 
-MAX_BYTES = 256 * 2**20  # the largest real index is about a fifth of this
+# The forms of an offering's life.
+FORMS = ("S-1", "S-1/A", "F-1", "F-1/A", "S-11", "S-11/A", "8-A12B", "424B1", "424B4", "RW")
 
 _DATE = r"(?P<date>\d{4}-?\d\d-?\d\d)"
 _FILE = r"edgar/\S+\.txt *"
@@ -23,21 +22,9 @@ _LAYOUTS = {
 _HEADING = re.compile(rf"^({'|'.join(_LAYOUTS)})\b.*\n(?:.*\n)?-{{20,}}\s*?$", re.MULTILINE)
 
 
-def unzipped(content: bytes, source: str) -> bytes:
-    """The content itself. A name does not say whether it is gzipped: error pages are `.gz` too."""
-    if content.startswith(b"\x1f\x8b"):
-        try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
-        except (EOFError, OSError, zlib.error) as error:
-            raise InputError(f"{source}: cut short or damaged; download it again") from error
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{source}: over {MAX_BYTES // 2**20} MB, which no EDGAR index is")
-    return content
-
-
 def parse_index(content: bytes, source: str) -> pd.DataFrame:
     """Every filing of an index: `date`, `cik`, `company`, `form`. Messages call it `source`."""
-    text = unzipped(content, source).decode("latin-1").replace("\r\n", "\n")
+    text = unpacked(content, source).decode("latin-1").replace("\r\n", "\n")
     heading = _HEADING.search(text, 0, 5000)
     if heading is None:
         throttled = "Request Rate Threshold Exceeded" in text

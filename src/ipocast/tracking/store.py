@@ -11,8 +11,9 @@ from filelock import FileLock
 from ipocast.core.errors import InputError
 from ipocast.core.files import FORMAT, check_format, read_json, replacing, write_json
 from ipocast.core.workspace import Workspace
+from ipocast.tracking.artifacts import SQLITE
 
-SQLITE, SERVER = "sqlite:///", ("http://", "https://")
+SERVER = ("http://", "https://")
 
 
 class Store:

@@ -65,6 +65,11 @@ def shapley(
     )
 
 
+def spread(rows: Frame, count: int) -> Frame:
+    """Evenly spaced rows, ending with the last."""
+    return rows.iloc[np.unique(np.linspace(len(rows) - 1, 0, count).astype(int))]
+
+
 @dataclass(frozen=True)
 class Attributions:
     """Explains a forecaster's models against a background of the examples they learnt from."""
@@ -76,8 +81,7 @@ class Attributions:
     def sample(self) -> Frame:
         """Examples to explain, spread evenly over the holdout's period."""
         recent = self.background[self.background["holdout"] & self.background.get("primary", True)]
-        size = min(self.forecaster.task.params.explain.rows, len(recent))
-        return recent.iloc[np.linspace(0, len(recent) - 1, size).astype(int)]
+        return spread(recent, self.forecaster.task.params.explain.rows)
 
     def of(
         self,

@@ -16,16 +16,16 @@ from ipocast.underperformance import preferences
 from ipocast.underperformance.earnings import earnings
 from ipocast.underperformance.ippf import DEFAULT_RISK
 from ipocast.underperformance.labels import BELOW, FROM_OPEN, MEANINGS
-from ipocast.underperformance.params import UnderperformanceParams
 from ipocast.underperformance.scores import FLAG
+from ipocast.underperformance.task import Underperformance
 
 PAPER_SCORES = {"accuracy": "Accuracy", "recall": "Recall", "precision": "Precision", "f1": "F1"}
 ACROSS = 7
 
 
-def findings(results: Results, params: UnderperformanceParams) -> Findings:
+def findings(results: Results, task: Underperformance) -> Findings:
     examples, truth = results.lab.examples, results.judge.truth
-    label = params.label if examples[FROM_OPEN].notna().any() else "outcome_return"
+    label = task.params.label if examples[FROM_OPEN].notna().any() else "outcome_return"
     terms = results.terms[results.plan.selected]
     flagged, fell = terms[FLAG], terms["fell"]
     summary = (

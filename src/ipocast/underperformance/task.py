@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
+from ipocast.core.live import Field
 from ipocast.core.metric import Metric
 from ipocast.core.model import Frame, features
-from ipocast.core.task import Field, Task
+from ipocast.core.task import Task
 from ipocast.market.config import MarketConfig
 from ipocast.market.deals import conform_deals
 from ipocast.market.market import Market
@@ -25,8 +26,6 @@ from ipocast.underperformance.params import UnderperformanceParams
 from ipocast.underperformance.track import Track
 
 if TYPE_CHECKING:
-    from ipocast.reporting.findings import Findings
-    from ipocast.training.explaining import Attribution, Attributions
     from ipocast.training.forecaster import Forecaster
     from ipocast.training.results import Results
 
@@ -167,16 +166,6 @@ class Underperformance(Task[UnderperformanceParams]):
         }
         # A deal that lists today has traded by today's close.
         return pd.DataFrame(shown)[examples["listing_date"] > today]
-
-    def findings(self, results: Results) -> Findings:
-        from ipocast.underperformance.findings import findings
-
-        return findings(results, self.params)
-
-    def explanations(self, attributions: Attributions, selected: Attribution) -> Findings | None:
-        from ipocast.underperformance.explanations import explanations
-
-        return explanations(attributions, selected)
 
 
 def past_deals(results: Results) -> Frame:

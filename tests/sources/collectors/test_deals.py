@@ -5,9 +5,9 @@ import pytest
 
 from ipocast.market.config import read_config
 from ipocast.sources.collectors import nasdaq
-from ipocast.sources.collectors.kinds import security_type
 from ipocast.sources.folder import update_table
 from ipocast.sources.http import ServiceError
+from ipocast.sources.kinds import security_type
 from tests.sources.collectors.folders import contents, failures, table
 from tests.sources.collectors.services import DAY, Reply, as_json
 
@@ -146,6 +146,8 @@ def test_spacs_and_funds_are_told_from_companies():
             ("DDD", "Small Widgets", "NYSE", 10, 2e6, "operating"),
             ("EEE", "Example Income Fund", "NYSE", 10, 3e7, "fund"),
             ("FFF", "Example Shares", "NYSE Arca", 25, 1e6, "fund"),
+            ("GGG", "Example Insured Mun Tr", "NYSE", 15, 1e7, "fund"),
+            ("HHH", "High Yield Seeds", "NYSE", 17, 1e7, "operating"),
             (None, None, None, None, None, "operating"),
         ],
         columns=["ticker", "company", "exchange", "offer_price", "offer_shares", "expected"],

@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 from ipocast.core.errors import InputError
-from ipocast.sources import edgar
 from ipocast.sources.edgar import parse_index
 from tests.sources.collectors.services import THROTTLED
 
@@ -49,11 +48,11 @@ def test_an_empty_index_has_no_filings():
         (index()[:-6], "line 5.*cut short"),
         (gzip.compress(index())[:-10], "cut short"),
         (index().replace(b"03-04", b"13-04"), "not a filing date"),
-        (gzip.compress(b" " * 2000), "no EDGAR index is"),
+        (gzip.compress(b" " * 2000), "too large"),
     ],
 )
 def test_anything_else_is_an_error(content, cause, monkeypatch):
-    monkeypatch.setattr(edgar, "MAX_BYTES", 1000)
+    monkeypatch.setattr("ipocast.market.sheets.content.MAX_BYTES", 1000)
     with pytest.raises(InputError, match=f"^q.gz.*{cause}"):
         parse_index(content, "q.gz")
 

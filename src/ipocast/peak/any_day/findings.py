@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ipocast.market.months import WEEK
+from ipocast.peak.any_day.task import AnyDay
 from ipocast.reporting.findings import Findings, Section
 from ipocast.reporting.style import BLUE, GREY, canvas
 from ipocast.training.results import Results
@@ -10,10 +11,10 @@ from ipocast.training.results import Results
 PANELS = ("uss_peak_vs_so_far", "uss_day_vs_so_far", "new_high_brier_skill", "upside_pinball_skill")
 
 
-def findings(results: Results) -> Findings:
+def findings(results: Results, task: AnyDay) -> Findings:
     rows = pd.DataFrame(results.scores["breakdowns"])
     rows = rows[(rows["by"] == "day") & (rows["model"] == results.plan.selected)]
-    labels = {metric.name: metric.label for metric in results.judge.task.metrics}
+    labels = {metric.name: metric.label for metric in task.metrics}
     figure, axes = canvas(2, 2, 4.8, sharex=True)
     for axis, name in zip(axes.flat, PANELS, strict=True):
         axis.axhline(0, color=GREY, lw=1)

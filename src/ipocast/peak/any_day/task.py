@@ -15,8 +15,7 @@ from ipocast.peak.any_day.features import INPUTS
 from ipocast.peak.task import Peak
 
 if TYPE_CHECKING:
-    from ipocast.reporting.findings import Findings
-    from ipocast.training.results import Results
+    pass
 
 # USS against a median would only measure how much of the month has passed.
 HEADLINE = {
@@ -60,11 +59,6 @@ class AnyDay(Peak):
 
     def inputs(self, examples: Frame) -> dict[str, list[str]]:
         return INPUTS
-
-    def findings(self, results: Results) -> Findings:
-        from ipocast.peak.any_day.findings import findings
-
-        return findings(results)
 
 
 TASK = AnyDay

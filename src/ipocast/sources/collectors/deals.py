@@ -5,11 +5,11 @@ import pandas as pd
 from ipocast.core.console import progress
 from ipocast.market.calendar import sessions
 from ipocast.sources.collectors import nasdaq
-from ipocast.sources.collectors.kinds import security_type
 from ipocast.sources.collectors.offerings import first_day_needed, store_offerings
 from ipocast.sources.collectors.run import CALENDAR, DAY, Run
 from ipocast.sources.folder import update_table
 from ipocast.sources.http import ServiceError
+from ipocast.sources.kinds import security_type
 
 RANGE = ["range_low", "range_high"]
 SAME_DEAL = 7 * DAY  # one ticker's listings this close together are one listing

@@ -73,9 +73,7 @@ def _claim(run: Run) -> None:
 
 def _yahoo(run: Run, clients: ExitStack) -> Vendor:
     if find_spec("yfinance") is None:
-        raise InputError(
-            "--prices yahoo needs `pip install 'ipocast[live]'`; or use --prices tiingo"
-        )
+        raise InputError("--prices yahoo needs `pip install yfinance`; or use --prices tiingo")
     from ipocast.sources.collectors import yahoo
 
     return yahoo.Yahoo(clients.enter_context(run.client(yahoo.service(run))), run)

@@ -6,20 +6,20 @@ import pandas as pd
 
 from ipocast.core.console import progress
 from ipocast.core.errors import InputError
+from ipocast.market.sheets.content import unpacked
 from ipocast.sources.collectors.offerings import first_day_needed, store_offerings
 from ipocast.sources.collectors.run import DAY, Run
-from ipocast.sources.edgar import parse_index, unzipped
+from ipocast.sources.edgar import FORMS, parse_index
 from ipocast.sources.folder import update_table
 from ipocast.sources.http import NotFoundError, Service, ServiceError, ThrottledError, check_status
 
-FORMS = ("S-1", "S-1/A", "F-1", "F-1/A", "S-11", "S-11/A", "8-A12B", "424B1", "424B4", "RW")
 LONGEST_QUIET = 5 * DAY  # a long weekend, and the night that an index takes to build
 
 
 def check_reply(status: int, body: bytes) -> None:
     """EDGAR says 403 for throttling, for a missing file and for a refusal."""
     if status in (200, 403):
-        page = unzipped(body, "the reply")[:5000] if status == 403 else body[:5000]
+        page = unpacked(body, "the reply")[:5000] if status == 403 else body[:5000]
         if b"Request Rate Threshold Exceeded" in page or (status == 403 and not page):
             raise ThrottledError
         if status == 403 and (b"<Code>AccessDenied" in page or b"<Code>NoSuchKey" in page):

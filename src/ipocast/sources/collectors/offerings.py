@@ -5,7 +5,7 @@ import pandas as pd
 from ipocast.core.errors import InputError
 from ipocast.market.reader import find_table, read_market
 from ipocast.sources.collectors.run import DAY, Run
-from ipocast.sources.importers.offerings import add_offerings
+from ipocast.sources.offerings import add_offerings
 
 
 def first_day_needed(run: Run) -> pd.Timestamp:

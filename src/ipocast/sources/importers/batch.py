@@ -19,21 +19,13 @@ def read_each(paths: Iterable[Path], read: Callable[[Path], T]) -> list[T]:
     if not files:
         raise InputError("no files to import")
     results, faults = [], []
-
-    def attempt(file: Path) -> None:
-        try:
-            results.append(read(file))
-        except InputError as error:
-            faults.append(error)
-
-    if len(files) < _WORTH_A_BAR:
+    with progress("Reading", len(files), shown=len(files) >= _WORTH_A_BAR) as advance:
         for file in files:
-            attempt(file)
-    else:
-        with progress("Reading", len(files)) as advance:
-            for file in files:
-                attempt(file)
-                advance()
+            try:
+                results.append(read(file))
+            except InputError as error:
+                faults.append(error)
+            advance()
     for fault in faults if results else faults[1:]:
         say(f"Set aside: {fault}")
     if not results:

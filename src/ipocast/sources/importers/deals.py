@@ -12,10 +12,10 @@ from ipocast.market.config import MarketConfig, read_config
 from ipocast.market.rows import check_rows, schema_for
 from ipocast.market.schemas import Column, Schema, simplify
 from ipocast.market.sheets import Sheet, read_sheet
-from ipocast.sources.collectors.kinds import security_type
 from ipocast.sources.folder import update_config, update_table
 from ipocast.sources.importers.batch import read_each
-from ipocast.sources.importers.offerings import add_offerings
+from ipocast.sources.kinds import security_type
+from ipocast.sources.offerings import add_offerings
 
 LONGEST_LULL = pd.DateOffset(days=31)  # between two lists; any longer, and a list is missing
 

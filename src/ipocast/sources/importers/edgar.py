@@ -8,11 +8,10 @@ from pandas.tseries.holiday import USFederalHolidayCalendar
 
 from ipocast.core.errors import InputError
 from ipocast.market.sheets import read_bytes
-from ipocast.sources.collectors.filings import FORMS
-from ipocast.sources.edgar import parse_index
+from ipocast.sources.edgar import FORMS, parse_index
 from ipocast.sources.folder import update_table
 from ipocast.sources.importers.batch import read_each
-from ipocast.sources.importers.offerings import Span, add_offerings
+from ipocast.sources.offerings import Span, add_offerings
 
 
 def import_edgar(folder: Path, paths: Sequence[Path], offerings: bool = False) -> str:

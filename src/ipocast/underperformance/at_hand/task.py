@@ -22,7 +22,6 @@ from ipocast.underperformance.params import UnderperformanceParams
 from ipocast.underperformance.task import Underperformance, past_deals
 
 if TYPE_CHECKING:
-    from ipocast.reporting.findings import Findings
     from ipocast.training.forecaster import Forecaster
     from ipocast.training.results import Results
 
@@ -109,11 +108,6 @@ class AtHand(Underperformance):
                 for _, row in forecasts.loc[shown.index, list(SCENARIOS)].iterrows()
             ]
         return shown
-
-    def findings(self, results: Results) -> Findings:
-        from ipocast.underperformance.at_hand.findings import findings
-
-        return findings(results, self)
 
 
 TASK = AtHand
