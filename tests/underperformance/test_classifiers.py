@@ -231,7 +231,7 @@ def test_a_fresh_process_forecasts_alike_with_no_training_library(tmp_path):
     blind(deals).to_parquet(tmp_path / "deals.parquet")
     for name, model in TASK.candidates().items():
         save_state(
-            state := brief(name, **TASK.params.models[name].pinned).fit(deals, 0), tmp_path / name
+            state := brief(name).fit(deals, 0), tmp_path / name
         )
         made[name] = model.predict(state, blind(deals))[CHANCE].tolist()
     assert {path.suffix for path in tmp_path.glob("*/*")} == {".json", ".safetensors"}
