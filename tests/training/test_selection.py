@@ -42,9 +42,10 @@ def contest(noises, size=3000):
 
 
 def test_equals_are_blended_and_the_poor_are_left_out():
-    plan, *_ = contest([1, 1, 5, 1, 1, 5, 1])
+    plan, *_ = contest([1, 1, 5, 1, 1, 5, 5])
     assert plan.selected == "blend"
-    assert plan.blends["blend"] == {f"model{n}": 0.2 for n in (0, 1, 3, 4, 6)}
+    assert plan.blends["blend"] == {f"model{n}": 0.25 for n in (0, 1, 3, 4)}
+    assert len(contest([1] * 14)[0].blends["blend"]) == 5
 
 
 def test_a_clear_leader_is_selected_alone():

@@ -53,14 +53,19 @@ def prepare(workspace: Workspace, task: Task[Any]) -> None:
         "coverage": _coverage(screened),
     }
     write_json(folder / "about.json", about)
-    say(
-        f"{task.title}: {len(chosen_on):,} examples to tune on, {examples['holdout'].sum():,} "
-        f"in the holdout, {len(unlabelled):,} unlabelled"
-    )
+    parts = chosen_on, examples[examples["holdout"]], unlabelled
+    tuned, held, unknown = (len(_primary(rows)) for rows in parts)
+    counts = f"{tuned:,} {task.unit} to tune on, {held:,} in the holdout, {unknown:,} unlabelled"
+    say(f"{task.title}: {counts}")
+
+
+def _primary(examples: Frame) -> Frame:
+    """One row for each listing or week."""
+    return examples[examples["primary"]] if "primary" in examples else examples
 
 
 def _coverage(screened: Frame) -> list[dict[str, int]]:
-    screened = screened[screened["primary"]] if "primary" in screened else screened
+    screened = _primary(screened)
     years = screened["known_at"].notna().groupby(screened["dated"].dt.year)
     return [
         {"year": int(year), "labelled": int(known.sum()), "unlabelled": int((~known).sum())}

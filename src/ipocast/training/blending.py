@@ -1,4 +1,4 @@
-"""The blend: the mean of the beliefs of the best few models."""
+"""The blend: the mean of the beliefs of the better half of the models."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from ipocast.evaluation.splits import purged
 from ipocast.training.judging import Judge
 
 # Equal shares, since weights fitted to a few hundred examples did worse out of fold.
-MEMBERS = 5
+MOST_MEMBERS = 5
 
 
 def mix(beliefs: Mapping[str, Frame], weights: Mapping[str, float]) -> Frame:
@@ -29,15 +29,15 @@ class Team:
     beliefs: Mapping[str, Frame]
     terms: Mapping[str, Frame]
 
-    def weights(self, known: Array, size: int = MEMBERS) -> dict[str, float]:
+    def weights(self, known: Array, size: int | None = None) -> dict[str, float]:
         """Equal shares for the models that did best on the `known` rows; for all, with none."""
         past = {name: own[own.index.isin(known)] for name, own in self.terms.items()}
-        names = list(past)
+        names, size = list(past), size or min(max(2, (len(past) + 1) // 2), MOST_MEMBERS)
         if len(past[names[0]]):
             names = sorted(names, key=lambda name: self.judge.cost(past[name]))[:size]
         return dict.fromkeys(sorted(names), 1 / len(names))
 
-    def cross_fitted(self, size: int = MEMBERS) -> Frame:
+    def cross_fitted(self, size: int | None = None) -> Frame:
         """Out-of-fold beliefs, with each fold's members chosen on the other folds, purged."""
         examples = self.judge.examples
         others = (purged(examples, examples.loc[f.valid], later=True) for f in self.judge.folds)
