@@ -229,10 +229,9 @@ print(json.dumps([made, sorted({"sklearn", "xgboost", "lightning"} & set(sys.mod
 def test_a_fresh_process_forecasts_alike_with_no_training_library(tmp_path):
     deals, made = awkward(40, 15), {}
     blind(deals).to_parquet(tmp_path / "deals.parquet")
-    for name, model in TASK.candidates().items():
-        save_state(
-            state := brief(name).fit(deals, 0), tmp_path / name
-        )
+    for name in TASK.params.models:
+        model = TASK.model(name, {})
+        save_state(state := brief(name).fit(deals, 0), tmp_path / name)
         made[name] = model.predict(state, blind(deals))[CHANCE].tolist()
     assert {path.suffix for path in tmp_path.glob("*/*")} == {".json", ".safetensors"}
     printed = subprocess.check_output([sys.executable, "-c", FRESH, *made], cwd=tmp_path)

@@ -58,9 +58,10 @@ class Asked:
 
         from ipocast.market.deals import read_deals
         from ipocast.market.prices import read_vendor_file, ticker_for
+        from ipocast.market.source import current_market
         from ipocast.serving.cases import in_market, in_rows
 
-        folder, task = self.market or workspace.market, predictor.bundle.task
+        folder, task = self.market or current_market(workspace), predictor.bundle.task
         file = self.bars or self.deals
         if file is None:
             since = pd.Timestamp(self.since) if self.since else None

@@ -45,6 +45,7 @@ def monitor(
     from ipocast.cli.health import print_health
     from ipocast.core.errors import InputError
     from ipocast.core.workspace import Workspace
+    from ipocast.market.source import current_market
     from ipocast.serving.choosing import registered, registry_for
     from ipocast.serving.ledger import Ledger
     from ipocast.serving.monitor import examine, line_of, log_health
@@ -52,11 +53,10 @@ def monitor(
     workspace, decayed = Workspace.find(), False
     if version is not None and not task:
         raise InputError("--version needs a task")
+    folder = market or current_market(workspace)
     for name in [task] if task else registered(workspace, market):
         line = line_of(registry := registry_for(workspace, name, market), version)
-        for health in examine(
-            line, Ledger(workspace.ledger), line[0].open(market or workspace.market)
-        ):
+        for health in examine(line, Ledger(workspace.ledger), line[0].open(folder)):
             log_health(registry, health)
             print_health(health)
             decayed |= health.verdict == "decayed"
@@ -83,12 +83,12 @@ def watch(
     from ipocast.core.console import say
     from ipocast.core.files import replacing
     from ipocast.core.workspace import Workspace
+    from ipocast.market.source import current_market
     from ipocast.serving.desk import Watch
 
     workspace, day = Workspace.find(), pd.Timestamp(as_of) if as_of else None
-    desk = Watch(
-        workspace, market or workspace.market, day, options.preference(risk, loss, missed_gain)
-    ).desk()
+    folder = market or current_market(workspace)
+    desk = Watch(workspace, folder, day, options.preference(risk, loss, missed_gain)).desk()
     with replacing(page := out or workspace.reports() / "watch.html") as draft:
         draft.write_text(desk.page(), "utf-8")
     desk.print()

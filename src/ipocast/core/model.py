@@ -94,7 +94,7 @@ def unnested(prefix: str, state: State) -> State:
 
 
 def columns(examples: Frame, *prefixes: str) -> list[str]:
-    return [name for name in examples.columns if name.startswith(prefixes)]
+    return [name for name in examples.columns.tolist() if name.startswith(prefixes)]
 
 
 def features(examples: Frame) -> list[str]:
@@ -103,4 +103,5 @@ def features(examples: Frame) -> list[str]:
 
 def blind(examples: Frame) -> Frame:
     """The examples as they look on the day of the forecast."""
-    return examples.drop(columns=[*columns(examples, OUTCOME), "known_at"], errors="ignore")
+    later = columns(examples, OUTCOME, "known_at")
+    return examples.drop(columns=later) if later else examples

@@ -1,5 +1,7 @@
 """A market's offerings as examples: a row for each Friday and each week ahead."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
@@ -54,7 +56,8 @@ def weekly_examples(market: Market, context: Market | None, *, only_open: bool =
     if context is None:
         about["has_context"] = False
     else:
-        parts.append(_context(context, weeks[asked]).take(row - asked[0]).reset_index(drop=True))
+        signs = _context(context, weeks[asked[0]], weeks[-1])
+        parts.append(signs.take(row - asked[0]).reset_index(drop=True))
     return pd.concat([pd.DataFrame(about), *parts], axis=1)
 
 
@@ -88,7 +91,10 @@ def _spac_share(offerings: Frame, weeks: Array) -> Array:
     return np.where(priced > 0, spacs / (priced + 5), np.nan)
 
 
-def _context(market: Market, weeks: Array) -> Frame:
+# Kept, as a server is asked about the same week again and again.
+@lru_cache(maxsize=1)
+def _context(market: Market, first: int, last: int) -> Frame:
+    weeks = np.arange(first, last + 1)
     table = pd.DataFrame(signals(market, weeks), range(len(weeks)))
     climate = table.filter(CLIMATE)
     if {"chart", "tracks"} <= set(market.tables):

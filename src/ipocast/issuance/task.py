@@ -55,6 +55,9 @@ class Issuance(Task[IssuanceParams]):
     def examples(self, market: Market, context: Market | None) -> Frame:
         return weekly_examples(market, context)
 
+    def current(self, market: Market) -> Frame:
+        return self.requested(market, market)
+
     def requested(self, request: Market, context: Market | None) -> Frame:
         return weekly_examples(request, context, only_open=True)
 

@@ -139,7 +139,7 @@ def _tidy(column: pd.Series, kind: Kind) -> pd.Series:
     if kind == "date" and column.dtype.kind == "M":
         return pd.to_datetime(column).dt.tz_localize(None).dt.normalize()
     if kind in (*_NUMERIC, "feature") and column.dtype.kind in "iuf":
-        return column.astype("float64")
+        return column if column.dtype == "float64" else column.astype("float64")
     return as_text(column)
 
 

@@ -77,8 +77,10 @@ def parse_numbers(
 
 def looks_numeric(text: pd.Series) -> bool:
     """Whether at least half of a column's values are numbers."""
-    readable = _readings(text.dropna(), percent=True).notna().any(axis=1)
-    return bool(2 * readable.sum() >= len(readable))
+    given = text.dropna()
+    digits = given[given.str.contains("[0-9]")]
+    readable = _readings(digits, percent=True).notna().any(axis=1).sum() if len(digits) else 0
+    return bool(2 * readable >= len(given))
 
 
 def kept_in_percent(name: object) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -44,7 +45,7 @@ def _refuse_several(path: Path, stated: list[str]) -> None:
 def ticker_for(path: Path, stated: str | None, known: Collection[str]) -> str:
     """Whose prices a file holds: by its content, or by a known ticker in its name."""
     stem = re.sub(_SUFFIX, "", path.name)
-    spelling = {ticker.upper(): ticker for ticker in known}
+    spelling = _spellings(frozenset(known))
     for name in (stated, stem):
         if name and name.upper() in spelling:
             return spelling[name.upper()]
@@ -53,3 +54,9 @@ def ticker_for(path: Path, stated: str | None, known: Collection[str]) -> str:
     # Only capitals count within a longer name, as "daily" or "data" may be tickers too.
     named = {word for word in re.split(r"[_\s()]+", stem) if word in spelling}
     return spelling[named.pop()] if len(named) == 1 else stem.upper()
+
+
+# Kept, as a folder asks about the same tickers for each of its files.
+@lru_cache(maxsize=1)
+def _spellings(tickers: frozenset[str]) -> dict[str, str]:
+    return {ticker.upper(): ticker for ticker in sorted(tickers)}

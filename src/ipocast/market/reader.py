@@ -109,7 +109,7 @@ def _read(path: Path, table: str, config: MarketConfig) -> Checked:
 
 def _read_price_folder(folder: Path, known: Collection[str], config: MarketConfig) -> Checked:
     """Each file is one listing's, so a bad file is set aside like a bad row."""
-    frames, set_aside, known = [], [nothing_set_aside()], set(known)
+    frames, set_aside, known = [], [nothing_set_aside()], frozenset(known)
     for path in files_in(folder):
         try:
             checked, stated = read_vendor_file(path, config)

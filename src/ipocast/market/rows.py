@@ -39,7 +39,7 @@ def describe_set_aside(set_aside: pd.DataFrame) -> list[str]:
 
 
 def report_set_aside(set_aside: pd.DataFrame) -> None:
-    for line in describe_set_aside(set_aside.head(_SHOWN)):
+    for line in describe_set_aside(set_aside.head(_SHOWN)) if len(set_aside) else ():
         say(f"Set aside: {line}")
     if len(set_aside) > _SHOWN:
         say(f"Set aside: {len(set_aside) - _SHOWN:,} more rows")
@@ -104,9 +104,11 @@ def check_rows(sheet: Sheet, schema: Schema, config: MarketConfig, table: str = 
 
 
 def _impossible(values: pd.DataFrame) -> pd.Series:
-    causes = pd.Series(index=values.index, dtype="str")
-    for name in values.columns.intersection(["outcome_return", "first_day_return"]):
-        causes[values[name] < -1] = f"{name} is below -1; returns are fractions, 0.25 for 25%"
+    causes: dict[int, str] = {}
+    for name in filter(values.__contains__, ("outcome_return", "first_day_return")):
+        cause = f"{name} is below -1; returns are fractions, 0.25 for 25%"
+        causes |= dict.fromkeys(values.index[values[name] < -1], cause)
     if "outcome_date" in values:
-        causes[values["outcome_date"] < values["listing_date"]] = "outcome_date is before listing"
-    return causes.dropna()
+        early = values.index[values["outcome_date"] < values["listing_date"]]
+        causes |= dict.fromkeys(early, "outcome_date is before listing")
+    return pd.Series(list(causes.values()), pd.Index(list(causes), dtype="int64"), "str")

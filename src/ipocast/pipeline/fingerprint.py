@@ -4,7 +4,7 @@ from ipocast.core.catalog import PACKAGE, TASKS
 from ipocast.core.errors import InputError
 from ipocast.core.files import digest, digest_files
 from ipocast.core.workspace import LLM, Workspace
-from ipocast.market.schemas import TABLES
+from ipocast.market.source import folder_digest
 from ipocast.pipeline.llm import forget_errors, reply_files
 
 READING = ("core", "market", "pipeline/ingest.py")
@@ -16,17 +16,12 @@ LEARNING = (
     *(f"pipeline/{stage}.py" for stage in ("prepare", "tune", "evaluate", "explain", "moments")),
     "pipeline/scores.py",
 )
-# What a market folder may hold besides its tables is none of our business.
-STEMS = (*TABLES, "market", "set_aside")
 
 
 def fingerprint(workspace: Workspace) -> None:
-    source, data = workspace.source, None
-    if source:
-        if not source.is_dir():
-            raise InputError(f"params.yaml: market: {source}: no such market folder")
-        paths = sorted(p for p in source.iterdir() if p.name.lower().split(".")[0] in STEMS)
-        data = source.resolve().name, [p.name for p in paths], digest_files(*paths)
+    if (source := workspace.source) and not source.is_dir():
+        raise InputError(f"params.yaml: market: {source}: no such market folder")
+    data = source and folder_digest(source)
     reading, learning = _code(*READING), _code(*LEARNING)
     prints = {task: digest(reading, learning, _code(task)) for task in TASKS}
     prints["market"] = digest(data, reading, _code(*(f"{task}/task.py" for task in TASKS)))

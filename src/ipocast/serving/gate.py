@@ -13,6 +13,7 @@ from ipocast.core.metric import Metric, arrays
 from ipocast.core.model import Frame
 from ipocast.core.workspace import Workspace
 from ipocast.evaluation.uncertainty import Sample
+from ipocast.market.source import current_market
 from ipocast.reporting.leaderboard import cell
 from ipocast.serving.bundle import Bundle
 from ipocast.serving.choosing import predictor_for, registry_for, version_for
@@ -100,7 +101,7 @@ def out_of_sample(model: Predictor, wanted: Frame, workspace: Workspace) -> Fram
     trained_through = bundle.examples["known_at"].max()
     newer = wanted[(wanted["known_at"] > trained_through) & ~model.in_sample(wanted)]
     if len(newer):
-        market = model.open(workspace.market)
+        market = model.open(current_market(workspace))
         examples = bundle.task.examples(market, market).merge(newer[keys])
         if len(examples := examples[examples["problem"] == ""]):
             parts.append(aligned(bundle.forecaster.served(examples), examples))

@@ -1,6 +1,7 @@
 """A market's inputs in the groups that go missing together, and which of them a deal lacks."""
 
 from collections.abc import Collection
+from itertools import compress
 from typing import Self
 
 import pandas as pd
@@ -27,8 +28,10 @@ MOST_NAMED = 3
 
 def blanks(terms: Frame) -> pd.Series:
     """Each deal's blank inputs, a line each."""
-    names = pd.Index([name.removeprefix(FEATURE) for name in terms])
-    return pd.Series(["\n".join(names[row]) for row in terms.isna().to_numpy()], terms.index, "str")
+    names, absent = [name.removeprefix(FEATURE) for name in terms], terms.isna().to_numpy()
+    patterns = [row.tobytes() for row in absent]
+    lines = {pattern: "\n".join(compress(names, pattern)) for pattern in set(patterns)}
+    return pd.Series([lines[pattern] for pattern in patterns], terms.index, "str")
 
 
 def case_name(hidden: Collection[str]) -> str:

@@ -105,7 +105,8 @@ class Underperformance(Task[UnderperformanceParams]):
 
     def cases(self, examples: Frame, inputs: Inputs) -> pd.Series:
         """Each example's case, by the groups of inputs that it lacks."""
-        return examples["blank"].map(lambda blank: case_name(inputs.lacking(blank)))
+        blank = examples["blank"]
+        return blank.map({own: case_name(inputs.lacking(own)) for own in blank.unique()})
 
     def calibration(self, stored: Mapping[str, Any], case: str) -> Mapping[str, Any]:
         """The part of a model's calibration that serves a case."""

@@ -28,8 +28,13 @@ class Sheet:
 
 def find_header(rows: Iterable[Sequence[Any]], headings: Collection[str]) -> tuple[int, int]:
     """The most headings found in one row, and the first such row."""
+    # A cell that starts with a digit is data, and most are.
     found = [
-        len({simplify(cell) for cell in row[:MAX_COLUMNS]}.intersection(headings))
+        len(
+            {
+                simplify(cell) for cell in row[:MAX_COLUMNS] if not str(cell)[:1].isdigit()
+            }.intersection(headings)
+        )
         for row in islice(rows, HEADER_WITHIN)
     ] or [0]
     return max(found), found.index(max(found))

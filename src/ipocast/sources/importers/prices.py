@@ -32,7 +32,7 @@ def import_prices(
     ipos = market.tables["ipos"]
     if price_scale is not None:
         ipos = ipos.assign(price_scale=price_scale)
-    known = set(ipos["ticker"])
+    known = frozenset(ipos["ticker"])
 
     def read(path: Path) -> pd.DataFrame:
         checked, stated = read_vendor_file(path, market.config)

@@ -89,7 +89,7 @@ def _in_case(
 
     hidden, shown = cases(inputs), deals.copy()
     for group, names in inputs.groups.items():
-        rows = np.array([group in hidden[case] for case in deals["case"]], dtype=bool)
+        rows = deals["case"].isin([case for case in hidden if group in hidden[case]])
         for name in deals.columns.intersection(names) if rows.any() else ():
             shown[name] = deals[name].mask(rows)
     examples = deal_examples(at_the_middle(shown), config, context, lead)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -69,8 +70,10 @@ class AtHand(Underperformance):
 
     def cases(self, examples: Frame, inputs: Inputs) -> pd.Series:
         """Blank for a row that lacks more than its case hides, as no live deal of it would."""
-        hidden, lacking = cases(inputs), examples["blank"].map(inputs.lacking)
-        fits = [own <= hidden[case] for own, case in zip(lacking, examples["case"], strict=True)]
+        hidden, lacking = cases(inputs), cache(inputs.lacking)
+        fits = [
+            lacking(own) <= hidden[case] for own, case in examples[["blank", "case"]].to_numpy()
+        ]
         return examples["case"].where(fits)
 
     def calibrate(self, beliefs: Frame, examples: Frame, correct: bool) -> dict[str, Any]:
