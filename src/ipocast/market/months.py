@@ -117,7 +117,7 @@ def first_months(market: Market) -> Months:
     reasons.add(
         likely_split(listings, opened := values["open"][:, 0]),
         "likely a later {}split: the first open is {:.3g} times the offer price; set price_scale "
-        "(1 accepts the prices)",
+        "or --price-scale (1 accepts the prices)",
         np.where(opened > 1, "reverse ", ""),
         opened,
     )
