@@ -98,7 +98,7 @@ def decay_tests(bundle: Bundle, record: Record) -> dict[str, float]:
 def _verdict(bundle: Bundle, record: Record, p_values: dict[str, float]) -> tuple[Verdict, str]:
     if not p_values:
         count = len(record.terms)
-        return "too few to tell", f"{count} outcomes are in, and {LEAST_OUTCOMES} are needed."
+        return "too few to tell", f"It has {count} of the {LEAST_OUTCOMES} outcomes needed."
     shown = {claim for claim, p_value in p_values.items() if p_value < LEVEL}
     baseline = f"the {bundle.forecaster.plan.baseline} baseline"
     verdict: Verdict = "holding"
