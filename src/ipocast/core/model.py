@@ -33,7 +33,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Choice:
-    """Marks a setting as searched among a few values."""
+    """Marks a setting as searched among a few values. The middle one is tried early."""
 
     values: tuple[str | float | bool | None, ...]
 

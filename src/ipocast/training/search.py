@@ -60,6 +60,16 @@ def space(model: Model) -> dict[str, BaseDistribution]:
     return found
 
 
+def centre(distribution: BaseDistribution) -> Any:
+    """The middle of a setting's range."""
+    if isinstance(distribution, CategoricalDistribution):
+        return distribution.choices[len(distribution.choices) // 2]
+    assert isinstance(distribution, FloatDistribution | IntDistribution)
+    low, high = distribution.low, distribution.high
+    middle = (low * high) ** 0.5 if distribution.log else (low + high) / 2
+    return round(middle) if isinstance(distribution, IntDistribution) else middle
+
+
 def trial_count(model: Model, wanted: int) -> int:
     return wanted if space(model) else 1
 
@@ -78,6 +88,10 @@ def search(
         pruner=optuna.pruners.MedianPruner(n_startup_trials=1),
     )
     study.enqueue_trial({name: getattr(model, name) for name in distributions})
+    if params.search.sampler == "tpe":
+        # A random draw is mostly extreme in some setting, and the middle seldom does badly.
+        middle = {name: centre(own) for name, own in distributions.items()}
+        study.enqueue_trial(middle, skip_if_exists=True)
     screen = replace(judge, folds=judge.folds[:SCREEN_FOLDS])
     prunable = params.search.prune and len(judge.folds) > SCREEN_FOLDS
     done: list[Trial] = []

@@ -18,7 +18,7 @@ KEPT_VARIANCE = 0.95
 class Prepared(Encoded):
     smote: Annotated[bool, Choice((True, False))] = True
     least_f: Annotated[NonNegativeFloat, Span(0.1, 0.9)] = 0.2
-    pca: Annotated[bool, Choice((False, True))] = False
+    pca: Annotated[bool, Choice((True, False))] = False
 
     def prepare(self, train: Frame, seed: int) -> tuple[State, Array, Array]:
         """The fitted steps, and the inputs and labels to learn from."""
