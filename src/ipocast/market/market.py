@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from ipocast.core.errors import InputError
@@ -33,7 +34,7 @@ def nothing_set_aside() -> pd.DataFrame:
 
 def m2_known_at(dates: pd.Series) -> pd.Series:
     """M2 for month M is usable from the first day of M+2."""
-    months = dates.to_numpy().astype("datetime64[M]") + 2
+    months = dates.to_numpy().astype("datetime64[M]") + np.timedelta64(2, "M")
     return pd.Series(months.astype("datetime64[ns]"), index=dates.index)
 
 

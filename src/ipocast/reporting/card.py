@@ -44,4 +44,4 @@ def model_card(scores: Scores, results: str) -> str:
 
 def _row(*cells: str) -> str:
     # MLflow gives a table's cells no padding.
-    return "| " + "\u2003\u2003 | ".join(cells) + " |"
+    return "| " + "&emsp; | ".join(cells) + " |"

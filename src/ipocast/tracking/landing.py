@@ -27,7 +27,7 @@ def first_choices() -> dict[str, Any]:
     }
     for experiment in MlflowClient().search_experiments():
         if names := experiment.tags.get(COLUMNS):
-            columns = ["attributes.`Models`", *(f"metrics.`{name}`" for name in names.split())]
+            columns = [f"metrics.`{name}`" for name in names.split()]
             page = f'ExperimentPage-["{experiment.experiment_id}"]-ReactComponentState'
             choices[f"MLflowLocalStorage-1.1-{page}"] = {"selectedColumns": columns}
     return choices

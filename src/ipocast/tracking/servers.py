@@ -27,23 +27,13 @@ def run_ui(store: Store, port: int) -> NoReturn:
     for experiment in experiments:
         page = f"experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
         say(f"{experiment.name}: http://{HOST}:{port}/#/{page}")
-    _become(
-        store,
-        port,
-        "server",
-        "--backend-store-uri",
-        store.uri,
-        "--no-serve-artifacts",
-        "--app-name",
-        "ipocast",
-        "--uvicorn-opts",
-        "--log-level error",
-    )
+    light = ["--no-serve-artifacts", "--app-name", "ipocast", "--uvicorn-opts", "--log-level error"]
+    _become(store, port, "server", "--backend-store-uri", store.uri, *light)
 
 
 def run_model(registry: Registry, number: int, port: int, variables: Mapping[str, str]) -> NoReturn:
     _check_free(port)
-    say(f"POST raw rows to http://{HOST}:{port}/invocations")
+    say(f"Starting. POST raw rows to http://{HOST}:{port}/invocations. Ctrl-C stops it.")
     os.environ.update(variables)
     uri = f"models:/{registry.name}/{number}"
     _become(registry.store, port, "models", "serve", "--model-uri", uri, "--env-manager", "local")
@@ -61,9 +51,12 @@ def _become(store: Store, port: int, *command: str) -> NoReturn:
         "MLFLOW_TRACKING_URI": store.uri,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "PYTHONWARNINGS": "ignore",
+        "UVICORN_LOG_LEVEL": "error",
     }
     # MLflow starts its workers by name, and they must be this environment's.
     light["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    # MLflow's notes on its own start-up go to standard output, and its errors do not.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     place = ["--host", HOST, "--port", str(port), "--workers", "1"]
     os.execve(
         sys.executable, [sys.executable, "-m", "mlflow", *command, *place], os.environ | light
