@@ -29,8 +29,9 @@ def study(judge):
     return run(judge, lab_of(judge.examples))
 
 
-def test_the_first_trial_is_the_models_own_settings_and_poor_ones_are_pruned(judge, study):
+def test_a_search_tries_its_own_settings_then_the_middle_and_prunes_the_poor(judge, study):
     assert study.trials[0].settings == judge.task.model("forest", {"trees": 5}).model_dump()
+    assert study.trials[1].settings.items() >= {"leaf": 14, "features": 0.55}.items()
     pruned = [trial for trial in study.trials if trial.pruned]
     assert 0 < len(pruned) < TRIALS
     assert {len(trial.fold_scores) for trial in pruned} == {2}
@@ -53,7 +54,7 @@ def test_two_processes_give_the_result_of_one_thread(judge, study):
 
 def test_another_seed_gives_another_search(judge, study):
     reseeded = replace(judge, task=small_task("peak", folds={"count": 4}, seed=1))
-    assert run(reseeded, lab_of(judge.examples)).trials[1].settings != study.trials[1].settings
+    assert run(reseeded, lab_of(judge.examples)).trials[2].settings != study.trials[2].settings
 
 
 def test_a_stopped_search_resumes_to_the_same_result_and_fits_nothing_twice(judge, study, tmp_path):
