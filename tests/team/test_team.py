@@ -1,9 +1,12 @@
 """The same pipeline on a Dask cluster, an MLflow server over PostgreSQL, and an S3 store."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import httpx
+import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
@@ -23,6 +26,7 @@ from tests.workspace.driving import (
     wait_for,
 )
 
+BARE = ["ticker", "listing_date", "offer_price", "date", "open", "high", "low", "close", "volume"]
 PEAK = small_params(
     "peak",
     models={
@@ -110,6 +114,12 @@ def test_a_team_gets_a_laptops_results_through_every_fault(laptop, tmp_path, mon
         assert repro(second) == ["fingerprint", "publish"]
         forecast = shell(second, "ipocast predict peak")
         assert ": the champion" in forecast.err
+        served = pd.read_parquet(second / "models/peak/final/request.parquet").filter(BARE)
+        with server(second, "ipocast serve peak") as url:
+            body = {"dataframe_records": served.to_dict("records")}
+            reply = httpx.post(f"{url}/invocations", json=body, trust_env=False, timeout=60)
+        # Bare bars find their prospectus, so the model has the serving workspace's market.
+        assert reply.json()["predictions"][0]["note"] == "simulated"
 
         client = MlflowClient(tracking)
         runs = client.search_runs([client.get_experiment_by_name("demo-peak").experiment_id])
@@ -144,3 +154,19 @@ def test_a_cluster_that_loses_every_worker_is_an_error_and_not_a_wait(tmp_path, 
             ):
                 alone.kill()
                 pool.submit(abs, -1).result(120)
+
+
+def test_a_cluster_that_loses_its_scheduler_is_an_error_and_not_a_wait(tmp_path):
+    [port] = free_ports(1)
+    with (
+        running(tmp_path, dask_scheduler(port)) as scheduler,
+        running(tmp_path, f"{dask_worker(port)} 1"),
+    ):
+        wait_for(lambda: listens(port) and "Register worker" in (tmp_path / "dask.log").read_text())
+        with (
+            pytest.raises(InputError, match="lost its workers or its scheduler"),
+            cluster.open_cluster(f"tcp://{HOST}:{port}") as pool,
+        ):
+            fit = pool.submit(time.sleep, 100)
+            scheduler.kill()
+            fit.result(90)
