@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ipocast.core.errors import InputError
@@ -83,7 +85,7 @@ def type_cells(sheet: Sheet, schema: Schema, config: MarketConfig) -> Typed:
         if kinds[name] == "fraction" and not kept_in_percent(name):
             _refuse_bare_percentages(sheet.source, str(sheet.cells.columns[at]), raw[name])
 
-    fitting = raw.drop(list(sheet.faults), errors="ignore")  # shifted cells are no evidence
+    fitting = raw[~raw.index.isin(list(sheet.faults))]  # shifted cells are no evidence
     dates = parse_dates(
         fitting[[name for name in written if kinds[name] == "date"]],
         sheet.source,
@@ -114,17 +116,22 @@ def type_cells(sheet: Sheet, schema: Schema, config: MarketConfig) -> Typed:
         if kind == "flag":
             values[name] = values[name].eq(True)
     causes = pd.Series(list(faults.values()), pd.Index(list(faults), dtype="int64"), "str")
-    return Typed(pd.DataFrame(values, raw.index), causes.sort_index())
+    return Typed(pd.DataFrame(values, raw.index, copy=False), causes.sort_index())
 
 
 def as_text(column: pd.Series) -> pd.Series:
     """Trimmed text, blank as NaN."""
     if column.dtype != "str":
         column = pd.Series(map(_as_shown, column), column.index, object).astype("str")
-    if column.str.contains("[^ -~]").any():  # full-width digits, split accents, unseen characters
+    # Full-width digits, split accents, unseen characters.
+    if not pc.all(pc.ascii_is_printable(pa.array(column)), min_count=0).as_py():
         column = column.str.normalize("NFKC").str.replace(_INVISIBLE, "", regex=True)
     column = column.str.strip()
-    return column.mask(column == "")
+    return _blanked(column, column == "")
+
+
+def _blanked(text: pd.Series, where: pd.Series) -> pd.Series:
+    return text.mask(where) if where.any() else text  # masking nothing would still copy it
 
 
 def _as_shown(cell: object) -> object:
@@ -144,7 +151,7 @@ def _tidy(column: pd.Series, kind: Kind) -> pd.Series:
 
 
 def _without_blanks(text: pd.Series) -> pd.Series:
-    return text.mask(text.str.lower().isin(_BLANKS + _DASHES))
+    return _blanked(text, text.str.lower().isin(_BLANKS + _DASHES))
 
 
 def _refuse_bare_percentages(source: str, heading: str, cells: pd.Series) -> None:

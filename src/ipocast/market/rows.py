@@ -58,15 +58,10 @@ def check_rows(sheet: Sheet, schema: Schema, config: MarketConfig, table: str = 
     typed = type_cells(sheet, schema, config)
     values = typed.values
     impossible, key = _impossible(values), [name for name in schema.key if name in values]
-    if (
-        typed.faults.empty
-        and impossible.empty
-        and "value" not in values
-        and not values.duplicated(key).any()
-    ):
-        return Checked(
-            values.sort_values(key, kind="stable", ignore_index=True), nothing_set_aside()
-        )
+    if typed.faults.empty and impossible.empty and "value" not in values:
+        keys = pd.MultiIndex.from_frame(values[key])
+        if keys.is_unique:
+            return Checked(values.take(keys.argsort()).reset_index(drop=True), nothing_set_aside())
     faults = typed.faults.combine_first(impossible)
     needed = [name for name, column in schema.columns.items() if column.needs == "value"]
     stands = values.loc[faults.index, needed].notna().all(axis=1) & (not schema.whole_rows)
