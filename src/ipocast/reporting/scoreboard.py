@@ -26,8 +26,9 @@ def frame_findings(scores: Scores, own: Findings) -> Findings:
     board = Section(
         "leaderboard",
         "Leaderboard",
-        f"{method(scores)} Brackets are 95% bootstrap intervals. Models are in order of "
-        "cross-validation (CV), which alone decides.",
+        f"{method(scores)} Brackets are 95% bootstrap intervals. The selected model is first, "
+        "and the rest are in order of cross-validation (CV). The holdout decides nothing. The "
+        "blend can be selected behind the leader, whose score is flattered as the best of many.",
         _intervals(scores),
         pd.DataFrame(rows, columns=columns),
     )
