@@ -1,8 +1,12 @@
 import os
 import sys
 import time
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
+import psutil
 import yaml
 
 from ipocast.core.catalog import PACKAGE, load_task
@@ -37,3 +41,21 @@ def timed(work, *arguments):
 
 def row(work, ours, rival, must, **more):
     return {"work": work, "ratio": rival / ours, "must": must, "ours": ours, "rival": rival, **more}
+
+
+def watched(command, folder, phase=lambda process: ""):
+    """Run a command. Gives the seconds and the peak gigabytes of all its processes, by `phase`."""
+    costs, last = defaultdict(lambda: [0.0, 0.0]), time.perf_counter()
+    with TemporaryFile() as output:
+        process = psutil.Popen(command, cwd=folder, stdout=output, stderr=output)
+        while process.poll() is None:
+            time.sleep(0.05)
+            cost, now = costs[phase(process)], time.perf_counter()
+            cost[0], last = cost[0] + now - last, now
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                cost[1] = max(cost[1], sum(p.memory_info().rss for p in family) / 1e9)
+        if process.returncode:
+            output.seek(0)
+            raise RuntimeError(f"{command} failed: {output.read().decode()[-2000:]}")
+    return costs

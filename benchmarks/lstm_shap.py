@@ -1,25 +1,23 @@
 """SHAP for the paper's LSTM: our gradient estimate against `shap.KernelExplainer`.
 
 Both explain the same network and forecasts against the same background, on one thread. The rival
-runs at its default sample size. Ours doubles its draws, from one, until its error is no
+runs at its default sample size. Ours raises its draws, from none, until its error is no
 greater. Errors are measured against plain permutation sampling, which has no bias.
 """
 
-import os
 import time
-from pathlib import Path
 
 import numpy as np
 import shap
 import torch
 
+from benchmarks.common import markets
 from ipocast.issuance.examples import weekly_examples
 from ipocast.issuance.models.lstm import LSTM
 from ipocast.issuance.mood import charted
 from ipocast.issuance.owen import shap_values
 from ipocast.issuance.task import Issuance
 from ipocast.market.reader import read_market
-from ipocast.market.simulate import simulate
 from ipocast.training.explaining import spread
 from ipocast.training.pool import settle
 
@@ -46,8 +44,7 @@ def timed(work):
 
 def measure() -> list[dict]:
     settle()
-    folder = os.environ.get("IPOCAST_MARKETS")
-    market = read_market(Path(folder) / "us", Issuance.tables) if folder else simulate()
+    market = read_market(markets() / "us", Issuance.tables)
     examples = weekly_examples(market, market)
     examples = examples[examples["known_at"].notna() & charted(examples)]
     model = LSTM(lookback=8, epochs=100)
@@ -78,7 +75,7 @@ def measure() -> list[dict]:
         return explainer.shap_values(explained.flatten(1).numpy(), l1_reg=False, silent=True)
 
     theirs, rival = timed(kernel)
-    for draws in 2 ** np.arange(8):
+    for draws in (0, *2 ** np.arange(8)):
         values, ours = timed(
             lambda n=int(draws): [shap_values(predict, x, background, n, 0) for x in explained]
         )
@@ -86,10 +83,9 @@ def measure() -> list[dict]:
             break
     else:
         raise RuntimeError("our estimate never reached the error of KernelExplainer")
-    name = "us" if folder else "simulated data"
     return [
         {
-            "work": f"SHAP for the LSTM on {name}",
+            "work": "SHAP for the LSTM, to the same error",
             "ratio": rival / ours,
             "must": MUST,
             "ours": ours,
@@ -100,7 +96,3 @@ def measure() -> list[dict]:
             "reference_error": error(halves[0]),
         }
     ]
-
-
-if __name__ == "__main__":
-    print(*measure(), sep="\n")
