@@ -45,11 +45,12 @@ def row(work, ours, rival, must, **more):
 
 def watched(command, folder, phase=lambda process: ""):
     """Run a command. Gives the seconds and the peak gigabytes of all its processes, by `phase`."""
-    costs, last = defaultdict(lambda: [0.0, 0.0]), time.perf_counter()
+    costs, start = defaultdict(lambda: [0.0, 0.0]), (last := time.perf_counter())
     with TemporaryFile() as output:
         process = psutil.Popen(command, cwd=folder, stdout=output, stderr=output)
         while process.poll() is None:
-            time.sleep(0.05)
+            # A look takes processor time from the command, so a long one gets fewer.
+            time.sleep(min(0.03 + (last - start) / 100, 0.25))
             cost, now = costs[phase(process)], time.perf_counter()
             cost[0], last = cost[0] + now - last, now
             with suppress(psutil.Error):
