@@ -19,19 +19,19 @@ from ipocast.reporting.leaderboard import (
     role,
 )
 from ipocast.reporting.style import BLUE, GREY, INK, PALE, canvas
+from ipocast.training.plan import BLEND
 
 
 def frame_findings(scores: Scores, own: Findings) -> Findings:
     columns, rows = leaderboard(scores, intervals=True)
-    board = Section(
-        "leaderboard",
-        "Leaderboard",
+    text = (
         f"{method(scores)} Brackets are 95% bootstrap intervals. The selected model is first, "
-        "and the rest are in order of cross-validation (CV). The holdout decides nothing. The "
-        "blend can be selected behind the leader, whose score is flattered as the best of many.",
-        _intervals(scores),
-        pd.DataFrame(rows, columns=columns),
+        "and the rest are in order of cross-validation (CV). The holdout decides nothing."
     )
+    if scores["plan"]["selected"] == BLEND:
+        text += " The blend may trail one model, whose score is flattered as the best of many."
+    table = pd.DataFrame(rows, columns=columns)
+    board = Section("leaderboard", "Leaderboard", text, _intervals(scores), table)
     rest = [*_breakdowns(scores), _folds(scores), _coverage(scores), _tests(scores), _all(scores)]
     if scores["moment"]:
         rest = [section for section in rest if section.name not in ("coverage", "all")]
