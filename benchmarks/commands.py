@@ -1,6 +1,6 @@
 """`python -m benchmarks.commands WORKSPACE`: each command and interface, on a trained workspace.
 
-It works on a copy, so nothing is promoted or logged in the workspace itself.
+It works on a copy and its local store, so nothing is promoted or logged anywhere else.
 """
 
 import json
@@ -76,6 +76,7 @@ def measure(folder):
 
 
 if __name__ == "__main__":
+    os.environ.pop("MLFLOW_TRACKING_URI", None)  # or the forced promotions would be a team's own
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     with TemporaryDirectory() as scratch:
         found = list(measure(shutil.copytree(sys.argv[1], Path(scratch) / "workspace")))
